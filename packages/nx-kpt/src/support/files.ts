@@ -1,0 +1,64 @@
+import { randomUUID } from 'node:crypto';
+import {
+  chmodSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { Problem } from './problem.ts';
+
+const MAX_TEXT_MEGABYTES = 64;
+
+// The byte-order mark stays in the text, so that an edited file keeps it.
+const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
+
+/** Reads the text of `file`, which is named from `root` in errors. */
+export function readText(root: string, file: string): string {
+  const path = resolve(root, file);
+  if (statSync(path).size > MAX_TEXT_MEGABYTES * 2 ** 20) {
+    throw new Problem(`the file is larger than the limit of ${MAX_TEXT_MEGABYTES} MB.`, {
+      at: { file },
+      remedy: 'Split it, or list it in .krmignore if it holds no resources.',
+    });
+  }
+  return decodeText(readFileSync(path), file);
+}
+
+export function decodeText(bytes: Uint8Array, file: string): string {
+  try {
+    return utf8.decode(bytes);
+  } catch {
+    throw new Problem('the file is not UTF-8 text.', { at: { file }, remedy: 'Save it as UTF-8.' });
+  }
+}
+
+/**
+ * Replaces files, keeping their modes and writing through symbolic links. All the new contents
+ * reach the disk before the first file is swapped, so a full disk changes nothing.
+ */
+export function replaceFiles(root: string, contents: Iterable<readonly [string, string]>): void {
+  const staged = new Map<string, string>();
+  try {
+    for (const [file, text] of contents) {
+      const path = resolve(root, file);
+      const existing = statSync(path, { throwIfNoEntry: false });
+      const target = existing ? realpathSync(path) : path;
+      const temporary = join(dirname(target), `.${randomUUID()}.tmp`);
+      mkdirSync(dirname(target), { recursive: true });
+      staged.set(temporary, target);
+      writeFileSync(temporary, text);
+      if (existing) chmodSync(temporary, existing.mode);
+    }
+    for (const [temporary, target] of staged) {
+      renameSync(temporary, target);
+      staged.delete(temporary);
+    }
+  } finally {
+    for (const temporary of staged.keys()) rmSync(temporary, { force: true });
+  }
+}

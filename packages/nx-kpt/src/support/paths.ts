@@ -1,0 +1,23 @@
+import { posix } from 'node:path';
+
+/** Whether `path` is `directory` or lies below it. Both are normalised, with forward slashes. */
+export function isWithin(path: string, directory: string): boolean {
+  if (directory === '.') return !escapes(path);
+  return path === directory || path.startsWith(`${directory}/`);
+}
+
+/** Whether a relative path could name something outside the folder that it starts from. */
+export function escapes(path: string): boolean {
+  return posix.isAbsolute(path) || `${posix.normalize(path)}/`.startsWith('../');
+}
+
+/** Joins paths, with no trailing slash, so that equal folders have equal names. */
+export function joinPath(...parts: string[]): string {
+  return posix.join(...parts).replace(/(?<=.)\/$/, '');
+}
+
+/** The folders above a relative path, nearest first, ending with `.`. */
+export function foldersAbove(path: string): string[] {
+  const parent = posix.dirname(path);
+  return parent === path ? [] : [parent, ...foldersAbove(parent)];
+}

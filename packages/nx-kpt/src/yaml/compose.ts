@@ -1,0 +1,209 @@
+import {
+  type AliasEvent,
+  COLLECTION_STYLE,
+  EVENT_ID,
+  type Event,
+  type MappingEvent,
+  SCALAR_STYLE,
+  type ScalarEvent,
+  type SequenceEvent,
+  YAMLException,
+  getScalarValue,
+} from 'js-yaml';
+import { Comments } from './comments.ts';
+import { type Note, annotate, clone, copyField, noteAt, setNote } from './notes.ts';
+import { readPlain } from './scalar.ts';
+import {
+  type Collection,
+  type Key,
+  type Mapping,
+  type Value,
+  entriesOf,
+  isMapping,
+  put,
+} from './value.ts';
+
+export interface YamlDocument {
+  value: Value;
+  /** Its position among the file's documents, empty ones included. */
+  readonly index: number;
+  readonly line: number;
+}
+
+type NodeEvent = ScalarEvent | AliasEvent | MappingEvent | SequenceEvent;
+
+interface Anchor {
+  readonly value: Value;
+  readonly note: Note | undefined;
+  /** How many nodes an alias of it adds. */
+  readonly size: number;
+}
+
+const MAX_ALIASED_NODES = 1_000_000;
+
+/** Builds data and its notes from the parser's events, in one pass. */
+export class Composer {
+  readonly #text: string;
+  readonly #events: readonly Event[];
+  readonly #comments: Comments;
+  readonly #anchors = new Map<string, Anchor>();
+  #position = 0;
+  /** Where the last token ended. */
+  #offset = 0;
+  #flowDepth = 0;
+  #aliasedNodes = 0;
+
+  constructor(text: string, events: readonly Event[]) {
+    this.#text = text;
+    this.#events = events;
+    this.#comments = new Comments(text);
+  }
+
+  documents(): YamlDocument[] {
+    const documents: YamlDocument[] = [];
+    for (let index = 0; this.#events[this.#position++]; index++) {
+      this.#anchors.clear();
+      const holder: Value[] = [];
+      let line = 1;
+      for (let event; (event = this.#next());) {
+        line = this.#comments.lineAt(Math.max(startOf(event), this.#offset));
+        this.#field(holder, 0, event);
+      }
+      const [value = null] = holder;
+      if (value !== null) documents.push({ value, index, line });
+    }
+    return documents;
+  }
+
+  /** The next node of the open collection or document, if it has one. */
+  #next(): NodeEvent | undefined {
+    const event = this.#events[this.#position++];
+    return event?.type === EVENT_ID.POP ? undefined : (event as NodeEvent | undefined);
+  }
+
+  #field(parent: Collection, key: Key, event: NodeEvent): void {
+    if (event.type === EVENT_ID.ALIAS) {
+      this.#alias(parent, key, event);
+      return;
+    }
+    const nodesBefore = this.#position + this.#aliasedNodes;
+    if (event.type === EVENT_ID.SCALAR) this.#scalar(parent, key, event);
+    else this.#collection(parent, key, event);
+
+    if (event.anchorStart === -1) return;
+    this.#anchors.set(this.#text.slice(event.anchorStart, event.anchorEnd), {
+      value: (parent as Mapping)[key] ?? null,
+      note: noteAt(parent, key),
+      size: this.#position + this.#aliasedNodes - nodesBefore + 1,
+    });
+  }
+
+  #alias(parent: Collection, key: Key, event: AliasEvent): void {
+    const anchor = this.#anchors.get(this.#text.slice(event.anchorStart, event.anchorEnd));
+    if (!anchor)
+      this.#fail(event, 'the alias has no anchor before it (quote text that starts with *)');
+    this.#aliasedNodes += anchor.size;
+    if (this.#aliasedNodes > MAX_ALIASED_NODES) {
+      this.#fail(event, `aliases expand to more than the limit of ${MAX_ALIASED_NODES} nodes`);
+    }
+    put(parent, key, clone(anchor.value));
+    // The anchor's marker comes along, so that the alias follows the setter too.
+    setNote(parent, key, anchor.note);
+    this.#offset = event.anchorEnd;
+  }
+
+  #scalar(parent: Collection, key: Key, event: ScalarEvent): void {
+    const text = getScalarValue(this.#text, event);
+    const tag = this.#text.slice(event.tagStart, event.tagEnd);
+    const quoted =
+      tag === '' ? event.style !== SCALAR_STYLE.PLAIN : !/^!!(int|float|bool|null)$/.test(tag);
+    const value = put(parent, key, quoted ? text : readPlain(text));
+
+    const comment = this.#commentOn(event, parent);
+    if (comment || quoted) setNote(parent, key, { ...comment, quoted });
+    if (value !== null && text !== String(value)) annotate(parent, key, { literal: text });
+    this.#offset = Math.max(this.#offset, event.valueEnd);
+  }
+
+  #commentOn(event: ScalarEvent, parent: Collection): Note | undefined {
+    const isBlock =
+      event.style === SCALAR_STYLE.LITERAL_BLOCK || event.style === SCALAR_STYLE.FOLDED_BLOCK;
+    if (!isBlock && event.valueEnd !== -1) return this.#comments.afterScalar(event.valueEnd);
+    if (!Array.isArray(parent)) return this.#comments.afterKey(this.#offset);
+    return isBlock ? this.#comments.afterDash(this.#offset, event.valueStart) : undefined;
+  }
+
+  #collection(parent: Collection, key: Key, event: MappingEvent | SequenceEvent): void {
+    const isFlow = event.style === COLLECTION_STYLE.FLOW;
+    let comment = Array.isArray(parent) ? undefined : this.#comments.afterKey(this.#offset);
+    if (isFlow) {
+      this.#flowDepth += 1;
+      this.#offset = event.start;
+    }
+    put(parent, key, event.type === EVENT_ID.MAPPING ? this.#mapping() : this.#sequence());
+    if (isFlow && --this.#flowDepth === 0) comment ??= this.#comments.afterFlow(this.#offset);
+    if (comment) setNote(parent, key, comment);
+  }
+
+  #sequence(): Value[] {
+    const items: Value[] = [];
+    for (let event; (event = this.#next());) {
+      const above = this.#commentsAbove(event);
+      this.#field(items, items.length, event);
+      if (above !== undefined) annotate(items, items.length - 1, { above });
+    }
+    return items;
+  }
+
+  #mapping(): Mapping {
+    const mapping: Mapping = {};
+    const merged: Value[] = [];
+    for (let keyEvent; (keyEvent = this.#next());) {
+      const above = this.#commentsAbove(keyEvent);
+      const key = this.#key(keyEvent);
+      const event = this.#next() as NodeEvent;
+      if (key === '<<' && 'style' in keyEvent && keyEvent.style === SCALAR_STYLE.PLAIN) {
+        this.#field(merged, merged.length, event);
+        if (!merged.flat().every(isMapping))
+          this.#fail(keyEvent, 'only mappings can be merged with <<');
+        continue;
+      }
+      if (Object.hasOwn(mapping, key)) this.#fail(keyEvent, `the key "${key}" appears twice`);
+      this.#field(mapping, key, event);
+      if (above !== undefined) annotate(mapping, key, { above });
+    }
+    for (const source of merged.flat() as Mapping[]) {
+      for (const [key] of entriesOf(source))
+        if (!Object.hasOwn(mapping, key)) copyField(source, key, mapping);
+    }
+    return mapping;
+  }
+
+  /** Keys stay as they are written, so that a field named `y` or `on` keeps its name. */
+  #key(event: NodeEvent): string {
+    if (event.type === EVENT_ID.SCALAR && event.anchorStart === -1) {
+      this.#offset = Math.max(this.#offset, event.valueEnd);
+      return getScalarValue(this.#text, event);
+    }
+    const holder: Value[] = [];
+    this.#field(holder, 0, event);
+    const [key = null] = holder;
+    return typeof key === 'object' ? this.#fail(event, 'a key must be text') : String(key);
+  }
+
+  #commentsAbove(event: NodeEvent): string | undefined {
+    const start = startOf(event);
+    const above = this.#comments.between(this.#offset, Math.max(start, this.#offset));
+    if (above !== undefined) this.#offset = start;
+    return above;
+  }
+
+  #fail(event: NodeEvent, reason: string): never {
+    return YAMLException.throwAt(this.#text, Math.max(startOf(event), 0), reason);
+  }
+}
+
+function startOf(event: NodeEvent): number {
+  if (event.type === EVENT_ID.SCALAR) return event.valueStart;
+  return event.type === EVENT_ID.ALIAS ? event.anchorStart : event.start;
+}

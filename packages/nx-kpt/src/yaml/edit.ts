@@ -1,0 +1,41 @@
+import { Problem } from '../support/problem.ts';
+import { same } from './compare.ts';
+import { clone } from './notes.ts';
+import { type YamlDocument, readYaml } from './read.ts';
+import { Reconciler } from './reconcile.ts';
+import { parseSyntax } from './syntax.ts';
+import { equal } from './value.ts';
+
+/**
+ * Edits YAML or JSON as data, and changes only the bytes that must change. `change` mutates the
+ * documents, or assigns to their `value`; it can also set the `comment` of a field's note. Fields
+ * that it adds or moves are written with their notes, in the file's own line endings.
+ */
+export function editYaml(
+  text: string,
+  file: string,
+  change: (documents: readonly YamlDocument[]) => void,
+): string {
+  let current = readYaml(text, file);
+  const wanted = current.map((document) => ({ ...document, value: clone(document.value) }));
+  change(wanted);
+
+  // An alias follows its anchor, so it is spelled out only if it still differs once that is edited.
+  for (const expandAliases of [false, true, true]) {
+    if (wanted.every(({ value }, position) => same(value, current[position]?.value))) return text;
+    const syntax = parseSyntax(text);
+    const reconciler = new Reconciler(text, { expandAliases, json: file.endsWith('.json') });
+    for (const [position, { index, value }] of current.entries()) {
+      reconciler.document(syntax[index]?.contents ?? null, value, wanted[position]?.value ?? null);
+    }
+    text = reconciler.result();
+    current = readYaml(text, file);
+  }
+
+  const missed = wanted.find(({ value }, position) => !equal(value, current[position]?.value));
+  if (!missed) return text;
+  throw new Problem('this document could not be edited in place, so it was left as it is.', {
+    at: { file, line: missed.line },
+    remedy: 'Make the change by hand, or write the document in plain block style.',
+  });
+}

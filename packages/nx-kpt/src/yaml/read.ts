@@ -1,0 +1,26 @@
+import { YAMLException, parseEvents } from 'js-yaml';
+import { Problem } from '../support/problem.ts';
+import { Composer, type YamlDocument } from './compose.ts';
+
+export type { YamlDocument };
+
+const MAX_DEPTH = 200;
+
+/**
+ * Reads YAML or JSON as Kubernetes does, with aliases and merge keys expanded. Documents that
+ * hold nothing are left out. `file` is the name to use in errors.
+ */
+export function readYaml(text: string, file: string): YamlDocument[] {
+  try {
+    return new Composer(text, parseEvents(text, { maxDepth: MAX_DEPTH })).documents();
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error;
+    // The parser's excerpt stays out, as the line may hold a Secret's value.
+    throw new Problem(`this is not valid YAML: ${error.reason}.`, {
+      at: { file, line: error.mark && error.mark.line + 1 },
+      remedy: text.includes('{{')
+        ? 'Correct it. If the file is a template, list it in .krmignore.'
+        : 'Correct the indentation or quoting at or before this line.',
+    });
+  }
+}

@@ -1,0 +1,94 @@
+export type Scalar = string | number | boolean | null;
+export type Value = Scalar | Collection;
+export type Collection = Mapping | Value[];
+
+/** A field that is `undefined` is absent. */
+export interface Mapping {
+  [key: string]: Value | undefined;
+}
+
+export type Key = string | number;
+export type FieldPath = readonly Key[];
+
+export function isMapping(value: unknown): value is Mapping {
+  return isCollection(value) && !Array.isArray(value);
+}
+
+export function isCollection(value: unknown): value is Collection {
+  return typeof value === 'object' && value !== null;
+}
+
+export function entriesOf(collection: Collection): [Key, Value][] {
+  if (Array.isArray(collection)) return [...collection.entries()];
+  return Object.entries(collection).filter(
+    (entry): entry is [string, Value] => entry[1] !== undefined,
+  );
+}
+
+export function valueAt(root: Value | undefined, ...path: FieldPath): Value | undefined {
+  let value = root;
+  for (const key of path) {
+    if (!isCollection(value) || !Object.hasOwn(value, key)) return undefined;
+    value = (value as Mapping)[key];
+  }
+  return value;
+}
+
+export function stringAt(root: Value | undefined, ...path: FieldPath): string | undefined {
+  const value = valueAt(root, ...path);
+  return typeof value === 'string' ? value : undefined;
+}
+
+export function mappingAt(root: Value | undefined, ...path: FieldPath): Mapping | undefined {
+  const value = valueAt(root, ...path);
+  return isMapping(value) ? value : undefined;
+}
+
+/** The list at `path`; an empty one where there is none. */
+export function listAt(root: Value | undefined, ...path: FieldPath): Value[] {
+  const value = valueAt(root, ...path);
+  return Array.isArray(value) ? value : [];
+}
+
+/** The items of the list at `path` that are mappings. */
+export function mappingsAt(root: Value | undefined, ...path: FieldPath): Mapping[] {
+  return listAt(root, ...path).filter(isMapping);
+}
+
+/** The mapping at `path`, created along with those above it where they are missing. */
+export function ensureMapping(root: Mapping, ...path: readonly string[]): Mapping {
+  return path.reduce((parent, key) => mappingAt(parent, key) ?? put(parent, key, {}), root);
+}
+
+/** Sets a field whose key comes from a user, for whom `__proto__` is a key like any other. */
+export function put<T extends Value>(collection: Collection, key: Key, value: T): T {
+  if (key === '__proto__') {
+    Object.defineProperty(collection, key, {
+      value,
+      enumerable: true,
+      writable: true,
+      configurable: true,
+    });
+  } else {
+    (collection as Mapping)[key] = value;
+  }
+  return value;
+}
+
+/** Equality as data: the order of keys does not count. */
+export function equal(left: Value | undefined, right: Value | undefined): boolean {
+  if (!isCollection(left) || !isCollection(right)) return left === right;
+  if (Array.isArray(left) !== Array.isArray(right)) return false;
+  const entries = entriesOf(left);
+  return (
+    entries.length === entriesOf(right).length &&
+    entries.every(([key, value]) => equal(value, valueAt(right, key)))
+  );
+}
+
+/** `spec.containers[0].image` */
+export function formatPath(path: FieldPath): string {
+  return path
+    .map((key, depth) => (typeof key === 'number' ? `[${key}]` : depth === 0 ? key : `.${key}`))
+    .join('');
+}
