@@ -1,0 +1,62 @@
+import { Problem } from '../support/problem.ts';
+import { stringAt } from '../yaml/value.ts';
+import {
+  type Identity,
+  type KubeObject,
+  type Resource,
+  annotationOf,
+  describeIdentity,
+  identityKey,
+  isCrd,
+} from './object.ts';
+import { scopedIdentityOf } from './scope.ts';
+
+export const DEPENDS_ON = 'config.kubernetes.io/depends-on';
+
+/** Something that must be in the cluster before an object can be applied. */
+export interface Need {
+  /** Matches one of the `provisionsOf` the object that meets the need. */
+  readonly key: string;
+  /** Completes "it needs …". */
+  readonly description: string;
+}
+
+/** An object's Namespace, the CRD of its kind, and whatever it says that it depends on. */
+export function needsOf(resource: Resource): Need[] {
+  const { group, kind, namespace } = scopedIdentityOf(resource.object);
+  const objects = dependenciesOf(resource);
+  if (namespace) objects.push({ group: '', kind: 'Namespace', namespace: '', name: namespace });
+
+  const needs = objects.map((object) => ({
+    key: identityKey(object),
+    description: describeIdentity(object),
+  }));
+  if (group.includes('.'))
+    needs.push({ key: `${group}/${kind}`, description: `the CRD of ${kind}.${group}` });
+  return needs;
+}
+
+/** The keys of the needs that an object meets. */
+export function provisionsOf(object: KubeObject): string[] {
+  const itself = identityKey(scopedIdentityOf(object));
+  if (!isCrd(object)) return [itself];
+  return [
+    itself,
+    `${stringAt(object, 'spec', 'group') ?? ''}/${stringAt(object, 'spec', 'names', 'kind') ?? ''}`,
+  ];
+}
+
+/** The objects in a `depends-on` annotation. */
+export function dependenciesOf(resource: Resource): Identity[] {
+  const references = annotationOf(resource.object, DEPENDS_ON)?.split(',') ?? [];
+  return references.map((reference) => {
+    const [, group, namespace = '', kind, name] =
+      /^([^/]*)\/(?:namespaces\/([^/]+)\/)?([^/]+)\/([^/]+)$/.exec(reference.trim()) ?? [];
+    if (group !== undefined && kind && name) return { group, kind, namespace, name };
+    throw new Problem(`"${reference.trim()}" in ${DEPENDS_ON} does not name an object.`, {
+      at: resource,
+      remedy:
+        'Write <group>/namespaces/<namespace>/<kind>/<name>, or <group>/<kind>/<name> if it has no namespace.',
+    });
+  });
+}

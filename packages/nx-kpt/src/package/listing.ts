@@ -1,0 +1,71 @@
+import { type Dirent, existsSync, readdirSync, statSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { readText } from '../support/files.ts';
+import { KPTFILE } from './kptfile.ts';
+import { type IsIgnored, KRMIGNORE, parseKrmignore } from './krmignore.ts';
+
+/** What is in one package's folder. Paths are from the workspace root, in kpt's order. */
+export interface Listing {
+  /** Every file that is not in a subpackage. */
+  readonly files: readonly string[];
+  /** Those of the files that kpt reads resources from, the Kptfile included. */
+  readonly manifests: readonly string[];
+  /** Those of the files that are symbolic links. */
+  readonly links: readonly string[];
+  /** The packages directly below, through any number of plain folders. */
+  readonly subpackages: readonly string[];
+}
+
+export const OUTPUT_FOLDER = 'dist/kpt';
+
+const FOREIGN_FOLDERS = new Set(['node_modules', '.git', '.nx']);
+const FOREIGN_FILES = new Set(['project.json', 'package.json', 'package-lock.json']);
+
+export function isManifestName(path: string): boolean {
+  const name = posix.basename(path);
+  return name === KPTFILE || (/\.(ya?ml|json)$/.test(name) && !FOREIGN_FILES.has(name));
+}
+
+export function listPackage(root: string, directory: string): Listing {
+  const listing = {
+    files: [] as string[],
+    manifests: [] as string[],
+    links: [] as string[],
+    subpackages: [] as string[],
+  };
+  const top = readFolder(root, directory);
+  const isIgnored: IsIgnored = top.some(({ name }) => name === KRMIGNORE)
+    ? parseKrmignore(readText(root, posix.join(directory, KRMIGNORE)))
+    : () => false;
+
+  const walk = (folder: string, entries: readonly Dirent[], folderIsIgnored: boolean): void => {
+    for (const entry of entries) {
+      const relative = folder + entry.name;
+      const path = directory === '.' ? relative : `${directory}/${relative}`;
+      const ignored = folderIsIgnored || isIgnored(relative, entry.isDirectory());
+      if (entry.isDirectory()) {
+        if (FOREIGN_FOLDERS.has(entry.name) || path === OUTPUT_FOLDER) continue;
+        if (existsSync(join(root, path, KPTFILE))) listing.subpackages.push(path);
+        else walk(`${relative}/`, readFolder(root, path), ignored);
+      } else if (entry.isFile() || (entry.isSymbolicLink() && isLinkToFile(join(root, path)))) {
+        listing.files.push(path);
+        if (entry.isSymbolicLink()) listing.links.push(path);
+        if (relative === KPTFILE || (!ignored && isManifestName(relative)))
+          listing.manifests.push(path);
+      }
+    }
+  };
+  walk('', top, false);
+  return listing;
+}
+
+function readFolder(root: string, folder: string): Dirent[] {
+  return readdirSync(join(root, folder), { withFileTypes: true }).sort((a, b) =>
+    a.name < b.name ? -1 : 1,
+  );
+}
+
+/** Links to folders are skipped, as kpt does. A broken link to a manifest fails when it is read. */
+function isLinkToFile(path: string): boolean {
+  return existsSync(path) ? statSync(path).isFile() : isManifestName(path);
+}

@@ -1,0 +1,50 @@
+import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { KubeObject, Resource } from '../kubernetes/object.ts';
+import { replaceFiles } from '../support/files.ts';
+import { Problem, formatLocation } from '../support/problem.ts';
+import { noteAt } from '../yaml/notes.ts';
+import { readYaml } from '../yaml/read.ts';
+import { writeYaml } from '../yaml/write.ts';
+import { OUTPUT_FOLDER } from './listing.ts';
+
+export const DEFAULT_ENVIRONMENT = 'default';
+
+const OUTPUT_FILE = 'resources.yaml';
+
+export function outputFolder(environment: string, project: string): string {
+  return `${OUTPUT_FOLDER}/${environment}/${project}`;
+}
+
+/** Each document is headed by its source, so that later targets can point at what the user wrote. */
+export function writeOutput(root: string, folder: string, resources: readonly Resource[]): void {
+  const documents = resources.map(
+    (resource) =>
+      `---\n# Source: ${formatLocation(resource)}\n${writeYaml(resource.object, { comments: false })}`,
+  );
+  mkdirSync(join(root, folder), { recursive: true });
+  replaceFiles(root, [[`${folder}/${OUTPUT_FILE}`, documents.join('')]]);
+}
+
+export function removeOutput(root: string, folder: string): void {
+  rmSync(join(root, folder), { recursive: true, force: true });
+}
+
+export function readOutputText(root: string, folder: string): string {
+  const path = join(root, folder, OUTPUT_FILE);
+  if (existsSync(path)) return readFileSync(path, 'utf8');
+  throw new Problem(`there is no rendered output in ${folder}.`, {
+    remedy: "Run the package's render target first.",
+  });
+}
+
+/** The rendered resources, each located in its source file. */
+export function readOutput(root: string, folder: string): Resource[] {
+  const output = `${folder}/${OUTPUT_FILE}`;
+  return readYaml(readOutputText(root, folder), output).map(({ value }) => {
+    const object = value as KubeObject;
+    const heading = noteAt(object, Object.keys(object)[0] ?? '')?.above ?? '';
+    const [, file = output, line] = /^ Source: (.*?)(?::(\d+))?$/m.exec(heading) ?? [];
+    return { object, file, line: line === undefined ? undefined : Number(line) };
+  });
+}

@@ -1,0 +1,57 @@
+import { posix } from 'node:path';
+import type { KubeObject, Resource } from '../kubernetes/object.ts';
+import { Problem } from '../support/problem.ts';
+import { textAt } from '../yaml/notes.ts';
+import { type YamlDocument, readYaml } from '../yaml/read.ts';
+import { type Value, ensureMapping, isMapping, stringAt } from '../yaml/value.ts';
+import { KRMIGNORE, krmignoreLineFor } from './krmignore.ts';
+
+export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+
+export function isKustomizationFile(file: string): boolean {
+  return KUSTOMIZATION_NAMES.includes(posix.basename(file));
+}
+
+/** The resources in one file of the package at `directory`. Any other document is an error. */
+export function parseResources(text: string, file: string, directory: string): Resource[] {
+  return readYaml(text, file).map((document) => {
+    if (isKustomizationFile(file)) completeKustomization(document);
+    const { value, line } = document;
+    const missing = missingFrom(value);
+    if (!missing) return { object: asObject(value), file, line };
+    const ignoreLine = krmignoreLineFor(posix.relative(directory, file));
+    throw new Problem(`this is not a Kubernetes resource: it has no ${missing}.`, {
+      at: { file, line },
+      remedy: `Complete it, or add this line to ${posix.join(directory, KRMIGNORE)}: ${ignoreLine}`,
+    });
+  });
+}
+
+/** The first of the fields that every resource needs which `value` lacks. */
+export function missingFrom(value: Value): string | undefined {
+  if (!stringAt(value, 'apiVersion')) return 'apiVersion';
+  if (!stringAt(value, 'kind')) return 'kind';
+  const metadata = isMapping(value) ? value.metadata : undefined;
+  return isMapping(metadata) && metadata.name !== null && textAt(metadata, 'name')
+    ? undefined
+    : 'metadata.name';
+}
+
+/** Types a value that lacks nothing. A name or namespace of digits alone is text all the same. */
+export function asObject(value: Value): KubeObject {
+  const object = value as KubeObject;
+  for (const key of ['name', 'namespace']) {
+    const field = object.metadata[key];
+    if (field === null) delete object.metadata[key];
+    else if (field !== undefined) object.metadata[key] = textAt(object.metadata, key);
+  }
+  return object;
+}
+
+/** kustomize needs no header, but the file passes through pipelines like any resource. */
+function completeKustomization({ value }: YamlDocument): void {
+  if (!isMapping(value)) return;
+  value.kind ??= 'Kustomization';
+  value.apiVersion ??= `kustomize.config.k8s.io/${value.kind === 'Component' ? 'v1alpha1' : 'v1beta1'}`;
+  ensureMapping(value, 'metadata').name ??= 'kustomization';
+}

@@ -1,0 +1,58 @@
+import { existsSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { remember } from '../support/collections.ts';
+import { readText } from '../support/files.ts';
+import { foldersAbove } from '../support/paths.ts';
+import { KPTFILE, type Kptfile, parseKptfile } from './kptfile.ts';
+import { type Listing, listPackage } from './listing.ts';
+
+/**
+ * The packages on disk, read on demand and once. A package is named by its folder from the
+ * workspace root. It is a snapshot: after writing to the workspace, make a new one.
+ */
+export class Sources {
+  readonly root: string;
+  readonly #texts = new Map<string, string>();
+  readonly #isPackage = new Map<string, boolean>();
+  readonly #kptfiles = new Map<string, Kptfile>();
+  readonly #listings = new Map<string, Listing>();
+
+  constructor(root: string) {
+    this.root = root;
+  }
+
+  text(file: string): string {
+    return remember(this.#texts, file, () => readText(this.root, file));
+  }
+
+  isPackage(directory: string): boolean {
+    return remember(this.#isPackage, directory, () =>
+      existsSync(join(this.root, directory, KPTFILE)),
+    );
+  }
+
+  kptfile(directory: string): Kptfile {
+    const file = posix.join(directory, KPTFILE);
+    return remember(this.#kptfiles, directory, () => parseKptfile(this.text(file), file));
+  }
+
+  listing(directory: string): Listing {
+    return remember(this.#listings, directory, () => listPackage(this.root, directory));
+  }
+
+  /** The packages above a file or folder, nearest first. */
+  ancestors(path: string): string[] {
+    return foldersAbove(path).filter((folder) => this.isPackage(folder));
+  }
+
+  /** The package that a file or folder is, or else the nearest one that it is in. */
+  packageAt(path: string): string | undefined {
+    return this.isPackage(path) ? path : this.ancestors(path)[0];
+  }
+
+  /** A package and all those below it, parents first, without the subtrees that `skip` names. */
+  tree(directory: string, skip: (subpackage: string) => boolean = () => false): string[] {
+    const children = this.listing(directory).subpackages.filter((child) => !skip(child));
+    return [directory, ...children.flatMap((child) => this.tree(child, skip))];
+  }
+}
