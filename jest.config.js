@@ -10,6 +10,7 @@ const suite = (displayName, testMatch, rest) => ({
 export default {
   testTimeout: 300_000,
   maxWorkers: 2,
+  globalSetup: '<rootDir>/tools/control-plane/jest-setup.js',
   projects: [
     suite('unit', ['<rootDir>/(packages|tools)/**/*.test.ts']),
     suite('e2e', ['<rootDir>/e2e/**/*.test.ts'], { testPathIgnorePatterns: ['/e2e/corpus/'] }),

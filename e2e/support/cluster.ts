@@ -1,0 +1,54 @@
+import { execa } from 'execa';
+import { ControlPlane } from '../../tools/control-plane/control-plane.ts';
+import { describeWith } from './programs.ts';
+import { isolatedEnv } from './workspace.ts';
+
+/** A control plane of the tests' own, with kubectl to see what is really in it. */
+export class TestCluster {
+  plane: ControlPlane;
+
+  /** The variables that point a program at this cluster. */
+  get env() {
+    return { KUBECONFIG: this.plane.kubeconfig };
+  }
+
+  /** Runs a program against this cluster. Arguments are a list, or a string split at spaces. */
+  async run(program, args, options = {}) {
+    const { stdout } = await execa(program, typeof args === 'string' ? args.split(' ') : args, {
+      env: { ...isolatedEnv, ...this.env },
+      extendEnv: false,
+      ...options,
+    });
+    return stdout;
+  }
+
+  kubectl(args, input?) {
+    return this.run('kubectl', args, { input });
+  }
+
+  /** `get('configmap/settings', 'shop')` is that object, or undefined. */
+  async get(object, namespace = 'default') {
+    const text = await this.kubectl(
+      `get ${object} -n ${namespace} -o json --ignore-not-found --show-managed-fields`,
+    );
+    return text === '' ? undefined : JSON.parse(text);
+  }
+
+  /** The names of the objects of a kind in a namespace. */
+  async names(kind, namespace = 'default') {
+    return ((await this.get(kind, namespace))?.items ?? []).map(({ metadata }) => metadata.name);
+  }
+}
+
+/** `describe`, with one cluster for its tests. `body` is given a `TestCluster`. */
+export function describeWithCluster(title, body, { programs = [], ...options } = {}) {
+  const servers = ['etcd', 'kube-apiserver', options.controllers && 'kube-controller-manager'];
+  describeWith([...servers.filter(Boolean), 'kubectl', ...programs], title, () => {
+    const cluster = new TestCluster();
+    beforeAll(async () => {
+      cluster.plane = await ControlPlane.start(options);
+    });
+    afterAll(() => cluster.plane?.stop());
+    body(cluster);
+  });
+}

@@ -1,0 +1,73 @@
+import { cpSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { execa } from 'execa';
+
+/** What `ControlPlane` cannot start without. */
+export const SERVERS = ['etcd', 'kube-apiserver'];
+
+const PROGRAMS = [...SERVERS, 'kube-controller-manager', 'kubectl', 'kustomize', 'actionlint'];
+const CONDA_PACKAGES = [
+  'etcd',
+  'kubernetes-server=1.34',
+  'kubernetes-client=1.34',
+  'kustomize',
+  'actionlint',
+];
+const INSTALLED = join(import.meta.dirname, '../../.control-plane/bin');
+
+/**
+ * Makes the programs available on this process's PATH, installing them if that takes it and
+ * micromamba is there. When some of `needed` are still missing, it returns what to tell the user.
+ */
+export async function providePrograms(needed = PROGRAMS): Promise<string | undefined> {
+  const { PATH, KUBEBUILDER_ASSETS } = process.env;
+  process.env.PATH = [PATH, KUBEBUILDER_ASSETS, INSTALLED].filter(Boolean).join(delimiter);
+  if (needed.every(isOnPath)) return undefined;
+
+  const failure = isOnPath('micromamba') ? await install() : 'micromamba is not on PATH.';
+  const missing = needed.filter((name) => !isOnPath(name));
+  if (missing.length === 0) return undefined;
+  return [
+    `Not found: ${missing.join(', ')}. They could not be installed: ${failure ?? `remove ${INSTALLED}.`}`,
+    'Do one of these, then run the command again:',
+    '  - Install micromamba (https://mamba.readthedocs.io), which then fetches them from conda-forge.',
+    `  - Install them yourself and put them on PATH. On conda-forge: ${CONDA_PACKAGES.join(' ')}`,
+    '  - Set KUBEBUILDER_ASSETS to a folder that holds them, such as that of: setup-envtest use 1.34',
+  ].join('\n');
+}
+
+export function isOnPath(name: string): boolean {
+  const folders = process.env.PATH?.split(delimiter) ?? [];
+  return folders.some((folder) => existsSync(join(folder, name)));
+}
+
+/**
+ * micromamba fails under a long prefix, so it installs into a temporary one. The programs are
+ * self-contained, and arrive in one rename, so that neither a kill nor a second installer can
+ * leave half of them.
+ */
+async function install(): Promise<string | undefined> {
+  console.error(`Installing ${CONDA_PACKAGES.join(', ')} from conda-forge into ${INSTALLED}`);
+  const scratch = mkdtempSync(join(tmpdir(), 'mamba-'));
+  const prefix = join(scratch, 'env');
+  const staged = `${INSTALLED}.${process.pid}`;
+  try {
+    await execa(
+      'micromamba',
+      ['create', '--yes', '--quiet', '--prefix', prefix, '--override-channels']
+        .concat('--channel', 'conda-forge')
+        .concat(CONDA_PACKAGES),
+      { env: { MAMBA_ROOT_PREFIX: scratch, CONDA_PKGS_DIRS: join(scratch, 'pkgs') } },
+    );
+    mkdirSync(staged, { recursive: true });
+    for (const name of PROGRAMS)
+      cpSync(join(prefix, 'bin', name), join(staged, name), { dereference: true });
+    renameSync(staged, INSTALLED);
+    return undefined;
+  } catch (error) {
+    return (error as Error).message;
+  } finally {
+    for (const folder of [scratch, staged]) rmSync(folder, { recursive: true, force: true });
+  }
+}
