@@ -14,6 +14,7 @@ export class Sources {
   readonly root: string;
   readonly #texts = new Map<string, string>();
   readonly #isPackage = new Map<string, boolean>();
+  readonly #ancestors = new Map<string, string[]>();
   readonly #kptfiles = new Map<string, Kptfile>();
   readonly #listings = new Map<string, Listing>();
 
@@ -41,13 +42,22 @@ export class Sources {
   }
 
   /** The packages above a file or folder, nearest first. */
-  ancestors(path: string): string[] {
-    return foldersAbove(path).filter((folder) => this.isPackage(folder));
+  ancestors(path: string): readonly string[] {
+    if (path === '.') return [];
+    return remember(this.#ancestors, posix.dirname(path), () =>
+      foldersAbove(path).filter((folder) => this.isPackage(folder)),
+    );
   }
 
   /** The package that a file or folder is, or else the nearest one that it is in. */
   packageAt(path: string): string | undefined {
     return this.isPackage(path) ? path : this.ancestors(path)[0];
+  }
+
+  /** Whether the top package of this one's tree asks for breadth-first rendering. */
+  rendersParentsFirst(directory: string): boolean {
+    const top = this.ancestors(directory).at(-1) ?? directory;
+    return this.kptfile(top).annotations['kpt.dev/bfs-rendering'] === 'true';
   }
 
   /** A package and all those below it, parents first, without the subtrees that `skip` names. */

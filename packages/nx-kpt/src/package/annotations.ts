@@ -1,0 +1,16 @@
+/** The Kptfile annotations that hold per-package settings. */
+export const ANNOTATIONS = {
+  type: 'nx-kpt.dev/type',
+  dependsOn: 'nx-kpt.dev/depends-on',
+  fromEnv: 'nx-kpt.dev/from-env',
+  context: 'nx-kpt.dev/context',
+  cache: 'nx-kpt.dev/cache',
+} as const;
+
+/** The items of a setting that is a list, which commas or line breaks separate. */
+export function splitList(text = ''): string[] {
+  return text
+    .split(/[,\n]/)
+    .map((item) => item.trim())
+    .filter(Boolean);
+}

@@ -1,0 +1,33 @@
+import { annotationOf } from '../../kubernetes/object.ts';
+import { splitList } from '../../package/annotations.ts';
+import { Problem } from '../../support/problem.ts';
+import { STRINGS_ANNOTATION, substitute } from '../../values/substitute.ts';
+import { textsOf } from '../../yaml/notes.ts';
+import { mappingAt } from '../../yaml/value.ts';
+import type { BuiltIn } from './function.ts';
+
+export const applySettersV02: BuiltIn = {
+  scope: 'resource',
+  run({ resources, config, knownValue }) {
+    const values = new Map(Object.entries(textsOf(mappingAt(config, 'data'))));
+    const strings = new Set(splitList(config && annotationOf(config, STRINGS_ANNOTATION)));
+    for (const resource of resources) substitute(resource, { values, strings, knownValue });
+    return { resources };
+  },
+};
+
+/**
+ * The release also fails when no field of the whole tree matches. That would tie every package to
+ * all the others, so `set` warns about unused values instead.
+ */
+export const applySettersV01: BuiltIn = {
+  scope: 'resource',
+  run(input) {
+    if (Object.keys(mappingAt(input.config, 'data') ?? {}).length === 0) {
+      throw new Problem('apply-setters v0.1 needs at least one value.', {
+        remedy: 'Add one under data, or use v0.2.',
+      });
+    }
+    return applySettersV02.run(input);
+  },
+};

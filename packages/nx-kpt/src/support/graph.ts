@@ -1,0 +1,47 @@
+/**
+ * The groups of nodes that can all reach each other, dependencies first (Tarjan's algorithm).
+ * A group of more than one is a cycle.
+ */
+export function stronglyConnected<T>(nodes: Iterable<T>, next: (node: T) => Iterable<T>): T[][] {
+  const groups: T[][] = [];
+  const open: T[] = [];
+  /** A node's place in `open`, or infinity once it is in a group. */
+  const places = new Map<T, number>();
+  const path: { place: number; lowest: number; rest: Iterator<T> }[] = [];
+
+  const enter = (node: T): void => {
+    const place = open.push(node) - 1;
+    places.set(node, place);
+    path.push({ place, lowest: place, rest: next(node)[Symbol.iterator]() });
+  };
+
+  for (const root of nodes) {
+    if (!places.has(root)) enter(root);
+    for (let step; (step = path.at(-1));) {
+      const target = step.rest.next();
+      if (!target.done) {
+        const place = places.get(target.value);
+        if (place === undefined) enter(target.value);
+        else step.lowest = Math.min(step.lowest, place);
+        continue;
+      }
+      path.pop();
+      const caller = path.at(-1);
+      if (caller && step.lowest < step.place) {
+        caller.lowest = Math.min(caller.lowest, step.lowest);
+        continue;
+      }
+      const group = open.splice(step.place);
+      for (const node of group) places.set(node, Infinity);
+      groups.push(group);
+    }
+  }
+  return groups;
+}
+
+/** `start` and every node that it leads to. */
+export function reachableFrom<T>(start: T, next: (node: T) => Iterable<T>): Set<T> {
+  const reached = new Set([start]);
+  for (const node of reached) for (const target of next(node)) reached.add(target);
+  return reached;
+}
