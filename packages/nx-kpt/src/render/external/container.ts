@@ -1,0 +1,76 @@
+import { spawnSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { CATALOG_REGISTRIES, type Image, imageOf } from '../../package/image.ts';
+import type { Step } from '../../package/kptfile.ts';
+import { Problem } from '../../support/problem.ts';
+import { runProgram } from '../../support/program.ts';
+import { isVersionRange, newestInRange } from '../functions/versions.ts';
+import { findProgram } from './exec.ts';
+import type { Command } from './process.ts';
+
+const RUNTIMES = ['docker', 'podman', 'nerdctl'];
+/** `nobody`, by number, as an image need not have a list of users. */
+const NOBODY = '65534:65534';
+const RUNTIME_TIMEOUT_SECONDS = 30;
+
+/** The command that runs an image step as kpt does: with no network and no privileges. */
+export async function containerOf(step: Step): Promise<Command> {
+  const runtime = findRuntime();
+  const name = `nx-kpt-${randomUUID()}`;
+  return {
+    program: runtime,
+    args: [
+      ...['run', '--rm', '-i', '--network', 'none', '--user', NOBODY],
+      ...['--security-opt=no-new-privileges', `--name=${name}`, '--stop-timeout=0'],
+      ...['-e', 'LOG_TO_STDERR=true', '-e', 'STRUCTURED_RESULTS=true'],
+      await referenceOf(step, runtime),
+    ],
+    cleanUp: () => {
+      const timeout = RUNTIME_TIMEOUT_SECONDS * 1000;
+      spawnSync(runtime, ['rm', '--force', name], { stdio: 'ignore', timeout });
+    },
+  };
+}
+
+/** The ID of the image that a step would run now, if this machine has the image. */
+export async function imageIdOf(step: Step): Promise<string | undefined> {
+  const runtime = findRuntime();
+  const reference = await referenceOf(step, runtime);
+  const [id] = await ask(runtime, ['image', 'inspect', '--format={{.Id}}', reference]);
+  return id?.replace(/^sha256:/, '');
+}
+
+function findRuntime(): string {
+  const chosen = process.env.KPT_FN_RUNTIME;
+  const runtime = (chosen ? [chosen] : RUNTIMES).find(findProgram);
+  if (runtime !== undefined) return runtime;
+  const missing = chosen ? `KPT_FN_RUNTIME names ${chosen}, which was not` : 'none was';
+  throw new Problem(`needs a container runtime, and ${missing} found.`, {
+    remedy: 'Install docker, podman or nerdctl. KPT_FN_RUNTIME chooses among them.',
+  });
+}
+
+async function referenceOf(step: Step, runtime: string): Promise<string> {
+  const { registry, name, tag, digest } = imageOf(step) as Image;
+  const repository = `${registry || CATALOG_REGISTRIES[0]}/${name}`;
+  // The runtime would take a leading dash for one of its own flags.
+  if (!/^[a-z\d][\w.:/-]*$/i.test(repository)) {
+    throw new Problem('is not the name of an image.', { remedy: 'Write <registry>/<name>:<tag>.' });
+  }
+  if (digest !== undefined) return `${repository}@${digest}`;
+  if (!isVersionRange(tag)) return `${repository}:${tag}`;
+
+  const tags = await ask(runtime, ['images', '--format={{.Tag}}', repository]);
+  const newest = newestInRange(tags, tag);
+  if (newest !== undefined) return `${repository}:${newest}`;
+  throw new Problem(`has no image on this machine with a tag in the range "${tag}".`, {
+    remedy: `Give it an exact tag, or run: ${runtime} pull ${repository}:<tag>`,
+  });
+}
+
+/** The lines that a query prints; none if it fails. */
+async function ask(runtime: string, args: readonly string[]): Promise<string[]> {
+  const timeoutSeconds = RUNTIME_TIMEOUT_SECONDS;
+  const { outcome, stdout } = await runProgram(runtime, args, { timeoutSeconds });
+  return outcome === 'succeeded' ? stdout.toString().split(/\r?\n/).filter(Boolean) : [];
+}
