@@ -1,0 +1,73 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { escapes, isWithin, joinPath } from '../support/paths.ts';
+import { findCheckout } from './checkout.ts';
+import type { GitSource } from './kptfile.ts';
+import type { Sources } from './sources.ts';
+
+/** The workspace folder that a package's upstream names, when that is in this same repository. */
+export function localUpstreamOf(sources: Sources, directory: string): string | undefined {
+  const { upstream } = sources.kptfile(directory);
+  if (!upstream || !isInThisRepository(sources.root, directory, upstream)) return undefined;
+  const folder = workspaceFolderOf(sources.root, upstream);
+  return escapes(folder) ? undefined : folder;
+}
+
+/**
+ * How to name a workspace folder as an upstream. It holds in every clone, on every branch and
+ * wherever the instance is moved. kpt renders such a package, but updates only from a URL.
+ */
+export function localSourceFor(root: string, folder: string): GitSource {
+  const directory = joinPath('/', pathFrom(repositoryRoot(root), join(root, folder)));
+  return { repo: '.', directory, ref: 'HEAD' };
+}
+
+/** Whether the upstream of the package at `directory` is the repository that holds the workspace. */
+export function isInThisRepository(root: string, directory: string, source: GitSource): boolean {
+  const top = repositoryRoot(root);
+  const address = addressOf(root, directory, source.repo);
+  if (existsSync(address)) {
+    const path = realpathSync(address);
+    if ([top, join(top, '.git')].includes(path)) return true;
+    const isRepository = ['.git', 'HEAD'].some((name) => existsSync(join(path, name)));
+    if (!isRepository) return !escapes(pathFrom(top, path));
+  }
+  // A remote may be another project's repository, so the folder has to be here as well.
+  const folder = workspaceFolderOf(root, source);
+  return (
+    (findCheckout(root)?.remotes ?? []).some((remote) => isSameRepo(remote, address)) &&
+    existsSync(join(root, folder)) &&
+    !isWithin(directory, folder)
+  );
+}
+
+/** A `repo` as git needs it. A relative path starts at the package, or else at the workspace. */
+export function addressOf(root: string, directory: string, repo: string): string {
+  const path = repo.replace(/^file:\/\//, '');
+  if (isAbsolute(path)) return path;
+  if (/^[^/]+:/.test(repo)) return repo;
+  if (repo === '.') return root;
+  const fromPackage = resolve(root, directory, path);
+  return existsSync(fromPackage) ? fromPackage : resolve(root, path);
+}
+
+/** Whether two addresses differ only in protocol, user or `.git`. */
+export function isSameRepo(left: string, right: string): boolean {
+  const essence = (address: string): string =>
+    address
+      .replace(/^(?:\w[\w+]*:\/\/)?(?:[^/]*@)?([^/:]*)(?::\d+(?=\/))?:?\/*/, '$1/')
+      .replace(/\/*(\.git)?\/*$/, '');
+  return essence(left) === essence(right);
+}
+
+function workspaceFolderOf(root: string, { directory }: GitSource): string {
+  return pathFrom(root, join(repositoryRoot(root), directory));
+}
+
+function repositoryRoot(root: string): string {
+  return findCheckout(root)?.root ?? root;
+}
+
+function pathFrom(from: string, to: string): string {
+  return relative(from, to).replaceAll(sep, '/') || '.';
+}
