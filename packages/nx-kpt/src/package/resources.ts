@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { KubeObject, Resource } from '../kubernetes/object.ts';
 import { Problem } from '../support/problem.ts';
 import { textAt } from '../yaml/notes.ts';
-import { type YamlDocument, readYaml } from '../yaml/read.ts';
+import { readYaml } from '../yaml/read.ts';
 import { type Value, ensureMapping, isMapping, stringAt } from '../yaml/value.ts';
 import { KRMIGNORE, krmignoreLineFor } from './krmignore.ts';
 
@@ -14,9 +14,8 @@ export function isKustomizationFile(file: string): boolean {
 
 /** The resources in one file of the package at `directory`. Any other document is an error. */
 export function parseResources(text: string, file: string, directory: string): Resource[] {
-  return readYaml(text, file).map((document) => {
-    if (isKustomizationFile(file)) completeKustomization(document);
-    const { value, line } = document;
+  return readYaml(text, file).map(({ value, line }) => {
+    completeKustomization(value, file);
     const missing = missingFrom(value);
     if (!missing) return { object: asObject(value), file, line };
     const ignoreLine = krmignoreLineFor(posix.relative(directory, file));
@@ -49,8 +48,8 @@ export function asObject(value: Value): KubeObject {
 }
 
 /** kustomize needs no header, but the file passes through pipelines like any resource. */
-function completeKustomization({ value }: YamlDocument): void {
-  if (!isMapping(value)) return;
+export function completeKustomization(value: Value, file: string): void {
+  if (!isKustomizationFile(file) || !isMapping(value)) return;
   value.kind ??= 'Kustomization';
   value.apiVersion ??= `kustomize.config.k8s.io/${value.kind === 'Component' ? 'v1alpha1' : 'v1beta1'}`;
   ensureMapping(value, 'metadata').name ??= 'kustomization';

@@ -8,6 +8,8 @@ export interface FunctionInput {
   readonly config: KubeObject | undefined;
   /** The package whose pipeline is running. */
   readonly directory: string;
+  /** The value that the pipelines of a file's own package and those above it give a setter. */
+  readonly knownValue?: (file: string, name: string) => string | undefined;
 }
 
 export interface FunctionOutput {

@@ -1,0 +1,60 @@
+import type { KubeObject } from '../kubernetes/object.ts';
+import { annotate, noteAt, putPlain } from '../yaml/notes.ts';
+import { readPlain } from '../yaml/scalar.ts';
+import { type Collection, type FieldPath, type Key, put, valueAt } from '../yaml/value.ts';
+
+const keys = (...names: string[]): ReadonlySet<Key | undefined> => new Set(names);
+
+const MAPS_OF_STRINGS = keys(
+  'labels',
+  'annotations',
+  'matchLabels',
+  'nodeSelector',
+  'commonLabels',
+  'commonAnnotations',
+);
+const LISTS_OF_STRINGS = keys('args', 'command');
+const STRING_FIELDS = keys(
+  'name',
+  'namespace',
+  'image',
+  'newTag',
+  'serviceAccountName',
+  'secretName',
+);
+
+/** Whether Kubernetes takes only a string at `path`, however much the value looks like a number. */
+export function holdsString({ apiVersion, kind }: KubeObject, path: FieldPath): boolean {
+  const [field, parent, grandparent, above] = path.toReversed();
+  if (typeof field === 'number')
+    return LISTS_OF_STRINGS.has(parent) || (parent === 'values' && above === 'matchExpressions');
+  if (STRING_FIELDS.has(field) || MAPS_OF_STRINGS.has(parent)) return true;
+  if (field === 'value' && (grandparent === 'env' || grandparent === 'tolerations')) return true;
+  if (apiVersion !== 'v1') return false;
+  return kind === 'Service' ? parent === 'selector' : parent === 'data' || parent === 'stringData';
+}
+
+/**
+ * Gives a field a setter's value. As in kpt, a quoted field stays a string, and elsewhere `3` is a
+ * number and `true` a boolean. But text that would not survive the reading (`007`, `1.10`, `no`)
+ * stays text, unless the field already holds that kind of value.
+ */
+export function assign(parent: Collection, key: Key, text: string, mustBeString: boolean): void {
+  const note = noteAt(parent, key);
+  if (!mustBeString && !note?.quoted && readsAsTyped(parent, key, text)) {
+    putPlain(parent, key, text);
+    return;
+  }
+  put(parent, key, text);
+  if (note?.literal !== undefined) annotate(parent, key, { literal: undefined });
+}
+
+function readsAsTyped(parent: Collection, key: Key, text: string): boolean {
+  const plain = readPlain(text);
+  if (typeof plain === 'string' || text === '') return false;
+  if (plain === null) return text === 'null';
+  if (String(plain) === text || /^-?[1-9]\d*$/.test(text)) return true;
+  if (/^0\d/.test(text))
+    return /mode$/i.test(String(key)) || /^0\d/.test(noteAt(parent, key)?.literal ?? '');
+  return typeof plain === typeof valueAt(parent, key);
+}

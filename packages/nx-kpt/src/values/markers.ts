@@ -1,0 +1,101 @@
+import { noteAt } from '../yaml/notes.ts';
+import {
+  type Collection,
+  type FieldPath,
+  type Key,
+  entriesOf,
+  isCollection,
+  isMapping,
+} from '../yaml/value.ts';
+
+/** A field with a `# kpt-set:` comment. */
+export interface MarkedField {
+  readonly parent: Collection;
+  readonly key: Key;
+  readonly path: FieldPath;
+  /** `${image}:${tag}` */
+  readonly pattern: string;
+  readonly line: number | undefined;
+}
+
+const MARKER = ' kpt-set: ';
+const REFERENCE = /\$\{([^}]*)\}/g;
+
+export function markedFields(root: Collection): MarkedField[] {
+  const fields: MarkedField[] = [];
+  const path: Key[] = [];
+  const visit = (parent: Collection): void => {
+    for (const [key, value] of entriesOf(parent)) {
+      path.push(key);
+      const note = noteAt(parent, key);
+      if (note?.comment?.startsWith(MARKER) && !isMapping(value)) {
+        fields.push({
+          parent,
+          key,
+          path: [...path],
+          pattern: note.comment.slice(MARKER.length).trim(),
+          line: note.line,
+        });
+      }
+      if (isCollection(value)) visit(value);
+      path.pop();
+    }
+  };
+  visit(root);
+  return fields;
+}
+
+/** The patterns in a text with their lines, found without the cost of parsing it. */
+export function scanPatterns(text: string): { pattern: string; line: number }[] {
+  if (!text.includes(MARKER)) return [];
+  return text.split('\n').flatMap((content, index) => {
+    const start = content.indexOf(`#${MARKER}`);
+    if (start === -1 || /^\s*#/.test(content)) return [];
+    return { pattern: content.slice(start + 1 + MARKER.length).trim(), line: index + 1 };
+  });
+}
+
+/** The setters that a pattern names, in order. */
+export function namesIn(pattern: string): string[] {
+  return Array.from(pattern.matchAll(REFERENCE), ([, name = '']) => name);
+}
+
+/** Fills in a pattern in one pass, so that a value which looks like a reference stays as it is. */
+export function expand(pattern: string, valueOf: (name: string) => string): string {
+  return pattern.replace(REFERENCE, (_reference, name: string) => valueOf(name));
+}
+
+/**
+ * What each setter must be for `pattern` to give `text`, where `pinned` fixes some of them.
+ * A setter is left out if the text does not fit, or can be split in ways that disagree about it.
+ */
+export function recoverValues(
+  pattern: string,
+  text: string,
+  pinned: ReadonlyMap<string, string> = new Map(),
+): Map<string, string> {
+  const escape = (literal: string): string => literal.replace(/\W/g, '\\$&');
+  const match = (wildcard: string): RegExpExecArray | null => {
+    const source = pattern
+      .split(REFERENCE)
+      .map((part, index) => {
+        const value = pinned.get(part);
+        return index % 2 === 0
+          ? escape(part)
+          : `(${value === undefined ? wildcard : escape(value)})`;
+      })
+      .join('');
+    // Like kpt, it takes a pattern that covers only a part of the text.
+    return (
+      new RegExp(`^${source}$`, 's').exec(text) ??
+      new RegExp(source.replace(/\.\*\?\)$/, '.*)'), 's').exec(text)
+    );
+  };
+  const [longest, shortest] = [match('.*'), match('.*?')];
+  return new Map(
+    namesIn(pattern).flatMap((name, index) => {
+      const value = longest?.[index + 1];
+      return value && value === shortest?.[index + 1] ? [[name, value] as const] : [];
+    }),
+  );
+}

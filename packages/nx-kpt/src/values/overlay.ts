@@ -1,0 +1,54 @@
+import { posix } from 'node:path';
+import { configFilesOf } from '../package/function-config.ts';
+import type { Sources } from '../package/sources.ts';
+import { Problem } from '../support/problem.ts';
+import { readYaml } from '../yaml/read.ts';
+import { type Mapping, type Value, isMapping, mappingAt } from '../yaml/value.ts';
+import { writeYaml } from '../yaml/write.ts';
+
+const OVERLAY = /(?:^|\/)setters\.([^./]+)\.ya?ml$/;
+
+/** A package's `setters.<environment>.yaml` files, by environment. */
+export function overlaysOf(sources: Sources, directory: string): Map<string, string> {
+  const overlays = new Map<string, string>();
+  for (const file of sources.listing(directory).files) {
+    const environment = OVERLAY.exec(file)?.[1];
+    if (environment === undefined || posix.dirname(file) !== directory) continue;
+    // A file that the pipeline names is an ordinary config, whatever it is called.
+    if (configFilesOf(sources.kptfile(directory)).includes(file)) continue;
+    if (overlays.has(environment)) {
+      throw new Problem(`the environment "${environment}" has two overlays here.`, {
+        at: { file },
+        remedy: 'Merge the .yml file into the .yaml one.',
+      });
+    }
+    overlays.set(environment, file);
+  }
+  return overlays;
+}
+
+export function overlayFile(directory: string, environment: string): string {
+  return posix.join(directory, `setters.${environment}.yaml`);
+}
+
+/** An overlay is a ConfigMap like the setters file, so that kpt accepts it, or else a bare mapping. */
+export function isConfigMap(overlay: Value): boolean {
+  return isMapping(overlay) && overlay.kind === 'ConfigMap';
+}
+
+export function readOverlay(text: string, file: string): Mapping {
+  const [document, another] = readYaml(text, file);
+  const overlay = document?.value ?? {};
+  if (isMapping(overlay) && !another)
+    return (isConfigMap(overlay) ? mappingAt(overlay, 'data') : overlay) ?? {};
+  throw new Problem('an overlay must be one ConfigMap.', {
+    at: { file, line: (another ?? document)?.line },
+    remedy: 'Give it the form of setters.yaml, with the values under data.',
+  });
+}
+
+/** The text of a new setters file or overlay. */
+export function settersFileText(name: string, data: Mapping): string {
+  const annotations = { 'config.kubernetes.io/local-config': 'true' };
+  return writeYaml({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, annotations }, data });
+}

@@ -1,0 +1,50 @@
+import { formatLocation } from '../support/problem.ts';
+import { didYouMean } from '../support/words.ts';
+import type { Usage } from './usage.ts';
+import type { Setter, Values } from './values.ts';
+
+/** A table of the values that a package defines or uses, and then what looks wrong about them. */
+export function reportValues(directory: string, values: Values, usage: Usage): string[] {
+  const own = values.own(directory);
+  const effective = values.effective(directory);
+  const uses = usage.inTree(directory);
+
+  const show = ({ name, value, directory: source }: Setter): string => {
+    const use = uses.get(name);
+    // An inherited value with no use here may be another package's Secret.
+    if (use ? use.secret : source !== directory) return '(hidden)';
+    return /^[\w./:@-]+$/.test(value) ? value : JSON.stringify(value);
+  };
+  const rows = [...effective.values()]
+    .filter(({ name }) => own.has(name) || usage.inPackage(directory).has(name))
+    .map((setter) => [setter.name, show(setter), `from ${setter.origin}`]);
+
+  const warnings: string[] = [];
+  for (const { name, value, origin } of own.values()) {
+    const winner = effective.get(name);
+    if (!uses.has(name)) {
+      warnings.push(`${origin}: no marker uses "${name}". ${didYouMean(name, uses.keys())}`);
+    } else if (winner && winner.value !== value) {
+      warnings.push(`${origin}: "${name}" is overridden by ${winner.origin}.`);
+    }
+  }
+  for (const [name, { at }] of usage.inPackage(directory)) {
+    if (effective.has(name)) continue;
+    warnings.push(
+      `${formatLocation(at)}: the setter "${name}" has no value, so the field stays as it is. ${didYouMean(name, effective.keys())}`,
+    );
+  }
+  return [
+    ...(rows.length > 0 ? table(rows) : ['No setter values.']),
+    ...warnings.map((text) => `warning: ${text.trimEnd()}`),
+  ];
+}
+
+const WIDEST_COLUMN = 48;
+
+function table(rows: readonly string[][]): string[] {
+  const width = (column: number): number =>
+    Math.min(WIDEST_COLUMN, Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  const widths = [width(0), width(1), 0];
+  return rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  '));
+}

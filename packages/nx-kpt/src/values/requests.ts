@@ -1,0 +1,85 @@
+import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
+import type { Sources } from '../package/sources.ts';
+import { replaceFiles } from '../support/files.ts';
+import { isWithin } from '../support/paths.ts';
+import { Problem, attempt } from '../support/problem.ts';
+import { didYouMean } from '../support/words.ts';
+import { Usage } from './usage.ts';
+import { Values, isSettersStep } from './values.ts';
+import { type Assignments, Draft } from './write.ts';
+
+/** `--values` as one package's task received it. */
+export interface Request {
+  readonly directory: string;
+  readonly environment: string;
+  readonly values: unknown;
+}
+
+/**
+ * Carries out the `--values` of a whole run, and gives for each package the files that were
+ * changed for it, or the reason that none were. Every package takes the names that it defines.
+ * A new name goes to the outermost package that can hold it and has a marker for it.
+ */
+export function writeRequests(
+  sources: Sources,
+  requests: readonly Request[],
+): Map<string, string[] | Problem> {
+  const usage = new Usage(sources);
+  const outcomes = new Map<string, string[] | Problem>();
+  const takers: { directory: string; names: ReadonlySet<string> }[] = [];
+  let draft = new Draft(sources);
+
+  const carryOut = ({ directory, environment, values: given }: Request): string[] => {
+    const values = new Values(sources, environment);
+    const isAlone = requests.length === 1;
+    const takes = (name: string): boolean =>
+      values.own(directory).has(name) ||
+      (usage.inTree(directory).has(name) &&
+        (isAlone || sources.kptfile(directory).mutators.some(isSettersStep)) &&
+        !takers.some((taker) => taker.names.has(name) && isWithin(directory, taker.directory)));
+    const assignments = new Map([...parseAssignments(given)].filter(([name]) => takes(name)));
+    if (assignments.size === 0) return [];
+    takers.push({ directory, names: new Set(assignments.keys()) });
+
+    const next = new Draft(sources, draft.changes);
+    if (environment === DEFAULT_ENVIRONMENT) next.writeValues(directory, assignments, values);
+    else next.writeOverlay(directory, environment, assignments);
+    const changed = [...next.changes].filter(([file, text]) => draft.changes.get(file) !== text);
+    draft = next;
+    return changed.map(([file]) => file);
+  };
+
+  for (const request of requests.toSorted((a, b) => a.directory.length - b.directory.length)) {
+    outcomes.set(
+      request.directory,
+      attempt(() => carryOut(request)),
+    );
+  }
+
+  const hasFailed = [...outcomes.values()].some((outcome) => outcome instanceof Problem);
+  const names = hasFailed
+    ? []
+    : requests.flatMap(({ values }) => [...parseAssignments(values).keys()]);
+  const unknown = names.find((name) => !takers.some((taker) => taker.names.has(name)));
+  if (unknown !== undefined) {
+    const known = requests.flatMap(({ directory }) => [...usage.inTree(directory).keys()]);
+    throw new Problem(`there is no setter "${unknown}" here, so nothing was written.`, {
+      remedy: `${didYouMean(unknown, known)}To add a setter, first mark a field with: # kpt-set: \${${unknown}}`,
+    });
+  }
+  replaceFiles(sources.root, draft.changes);
+  return outcomes;
+}
+
+/** Reads `name=value` texts. The errors leave the value out, as it may be a secret. */
+export function parseAssignments(given: unknown): Assignments {
+  return new Map(
+    [given].flat().map((entry: unknown) => {
+      const [, name, value] = (typeof entry === 'string' && /^([^=\s]+)=(.*)$/s.exec(entry)) || [];
+      if (name !== undefined && value !== undefined) return [name, value];
+      throw new Problem('--values takes name=value.', {
+        remedy: 'Repeat it for each setter: --values replicas=3 --values tag=1.10',
+      });
+    }),
+  );
+}

@@ -1,0 +1,89 @@
+import type { Resource } from '../kubernetes/object.ts';
+import { Problem, attempt } from '../support/problem.ts';
+import { textAt } from '../yaml/notes.ts';
+import { readYaml } from '../yaml/read.ts';
+import { type Value, isCollection, put, valueAt } from '../yaml/value.ts';
+import { assign, holdsString } from './assign.ts';
+import { type MarkedField, expand, markedFields, namesIn, recoverValues } from './markers.ts';
+
+/** On a setters file, the setters whose values are strings wherever they go. */
+export const STRINGS_ANNOTATION = 'nx-kpt.dev/strings';
+
+export interface Substitution {
+  readonly values: ReadonlyMap<string, string>;
+  readonly strings?: ReadonlySet<string>;
+  /** Asked about a pattern's other setters, when the field's present text does not settle them. */
+  readonly knownValue?: (file: string, name: string) => string | undefined;
+}
+
+/** Fills in the fields whose markers name one of the values. */
+export function substitute(resource: Resource, substitution: Substitution): void {
+  for (const field of markedFields(resource.object)) {
+    const names = namesIn(field.pattern);
+    if (!names.some((name) => substitution.values.has(name))) continue;
+    const current = valueAt(field.parent, field.key);
+    const text = resolve(field, resource.file, substitution);
+    if (Array.isArray(current) || (current === null && /^\s*(- |\[)/.test(text))) {
+      setList(resource, field, text);
+    } else {
+      const isDeclaredString = names.some((name) => substitution.strings?.has(name));
+      assign(
+        field.parent,
+        field.key,
+        text,
+        isDeclaredString || holdsString(resource.object, field.path),
+      );
+    }
+  }
+}
+
+function resolve(
+  { parent, key, pattern, line }: MarkedField,
+  file: string,
+  { values, knownValue }: Substitution,
+): string {
+  const current = textAt(parent, key) ?? '';
+  return expand(pattern, (name) => {
+    const value =
+      values.get(name) ??
+      recoverValues(pattern, current).get(name) ??
+      knownValue?.(file, name) ??
+      recoverValues(pattern, current, values).get(name);
+    if (value !== undefined) return value;
+    throw new Problem(
+      `the marker needs the setter "${name}", which has no value and cannot be told from the field.`,
+      {
+        at: { file, line },
+        remedy: `Add it to the package's setters, or run its set target with --values ${name}=<value>`,
+      },
+    );
+  });
+}
+
+function setList(
+  { file, object }: Resource,
+  { parent, key, path, pattern, line }: MarkedField,
+  text: string,
+): void {
+  const [name = ''] = namesIn(pattern);
+  const at = { file, line };
+  if (pattern !== `\${${name}}`) {
+    throw new Problem('the marker of a list must be one setter and nothing else.', {
+      at,
+      remedy: `Write: # kpt-set: \${${name}}`,
+    });
+  }
+  const documents = attempt(() => readYaml(text, file));
+  const items: Value = documents instanceof Problem ? null : (documents[0]?.value ?? []);
+  if (!Array.isArray(items)) {
+    throw new Problem(`this field is a list, but the value of the setter "${name}" is not.`, {
+      at,
+      remedy: 'Give it a YAML list, such as [a, b].',
+    });
+  }
+  for (const [index, item] of items.entries()) {
+    if (!isCollection(item) && holdsString(object, [...path, index]))
+      items[index] = textAt(items, index) ?? '';
+  }
+  put(parent, key, items);
+}

@@ -1,0 +1,123 @@
+import { type KubeObject, annotationOf } from '../kubernetes/object.ts';
+import { splitList } from '../package/annotations.ts';
+import { configFileOf, readConfig } from '../package/function-config.ts';
+import type { Step } from '../package/kptfile.ts';
+import { asObject, completeKustomization, missingFrom } from '../package/resources.ts';
+import { selects } from '../package/selectors.ts';
+import type { Sources } from '../package/sources.ts';
+import { Problem } from '../support/problem.ts';
+import { editYaml } from '../yaml/edit.ts';
+import { clone, textAt } from '../yaml/notes.ts';
+import { readYaml } from '../yaml/read.ts';
+import { type Mapping, ensureMapping, isMapping, mappingAt, put, valueAt } from '../yaml/value.ts';
+import { isConfigMap, overlayFile, overlaysOf, settersFileText } from './overlay.ts';
+import { STRINGS_ANNOTATION, substitute } from './substitute.ts';
+import { type Values, isSettersStep } from './values.ts';
+
+export type Assignments = ReadonlyMap<string, string>;
+
+/** New contents for files, on top of the sources. Nothing is written to disk here. */
+export class Draft {
+  readonly #sources: Sources;
+  readonly changes: Map<string, string>;
+
+  constructor(sources: Sources, changes: ReadonlyMap<string, string> = new Map()) {
+    this.#sources = sources;
+    this.changes = new Map(changes);
+  }
+
+  /** Gives values to one environment of a package. */
+  writeOverlay(directory: string, environment: string, assignments: Assignments): void {
+    this.#settersSteps(directory);
+    const file = overlaysOf(this.#sources, directory).get(environment);
+    const text = file === undefined ? '' : this.#text(file);
+    if (file === undefined || readYaml(text, file).length === 0) {
+      const content = settersFileText(`setters-${environment}`, Object.fromEntries(assignments));
+      this.changes.set(
+        file ?? overlayFile(directory, environment),
+        text.replace(/[^\n]$/, '$&\n') + content,
+      );
+      return;
+    }
+    this.#edit(file, (overlay) =>
+      setAll(isConfigMap(overlay) ? ensureMapping(overlay, 'data') : overlay, assignments),
+    );
+  }
+
+  /** Gives values to a package: in its configs, and in every marked field that they reach. */
+  writeValues(directory: string, assignments: Assignments, values: Values): void {
+    const kptfile = this.#sources.kptfile(directory);
+    const steps = this.#settersSteps(directory).map((step) => ({
+      step,
+      config: readConfig(this.#sources, kptfile, step)?.object,
+    }));
+
+    for (const [position, { step, config }] of steps.entries()) {
+      const isNew = (name: string): boolean => !values.base(directory).has(name);
+      const taken = new Map(
+        [...assignments].filter(([name]) =>
+          isNew(name) ? position === 0 : valueAt(config, 'data', name) !== undefined,
+        ),
+      );
+      if (taken.size === 0) continue;
+
+      const configFile = configFileOf(kptfile, step);
+      this.#edit(configFile ?? kptfile.file, (document) =>
+        setAll(
+          configFile
+            ? ensureMapping(document, 'data')
+            : ensureMapping(mappingAt(document, ...step.path) ?? {}, 'configMap'),
+          taken,
+        ),
+      );
+      const strings = new Set(splitList(config && annotationOf(config, STRINGS_ANNOTATION)));
+      for (const file of this.#markedFiles(directory, taken)) {
+        this.#edit(file, (document) => {
+          const header = clone(document);
+          completeKustomization(header, file);
+          if (missingFrom(header) || !selects(step, asObject(header))) return;
+          substitute(
+            { object: document as KubeObject, file },
+            { values: taken, strings, knownValue: values.knownValue },
+          );
+        });
+      }
+    }
+  }
+
+  #settersSteps(directory: string): Step[] {
+    const kptfile = this.#sources.kptfile(directory);
+    const steps = kptfile.mutators.filter(isSettersStep);
+    if (steps.length > 0) return steps;
+    throw new Problem('the package has nowhere to keep values, as it does not run apply-setters.', {
+      at: kptfile.locate('pipeline'),
+      remedy:
+        'Set them on the package above it, or add "- image: gcr.io/kpt-fn/apply-setters:v0.2" to pipeline.mutators.',
+    });
+  }
+
+  #markedFiles(directory: string, assignments: Assignments): string[] {
+    const references = [...assignments.keys()].map((name) => `\${${name}}`);
+    return this.#sources
+      .tree(directory)
+      .filter((member) => !this.#sources.kptfile(member).legacy)
+      .flatMap((member) => this.#sources.listing(member).manifests)
+      .filter((file) => references.some((reference) => this.#text(file).includes(reference)));
+  }
+
+  #text(file: string): string {
+    return this.changes.get(file) ?? this.#sources.text(file);
+  }
+
+  #edit(file: string, change: (document: Mapping) => void): void {
+    const before = this.#text(file);
+    const after = editYaml(before, file, (documents) => {
+      for (const { value } of documents) if (isMapping(value)) change(value);
+    });
+    if (after !== before) this.changes.set(file, after);
+  }
+}
+
+function setAll(data: Mapping, assignments: Assignments): void {
+  for (const [name, value] of assignments) if (textAt(data, name) !== value) put(data, name, value);
+}
