@@ -43,6 +43,8 @@ export interface Batch<Options> {
 export interface Work<Options> {
   /** Fails by throwing. The tasks that wait for this one are then skipped. */
   run(task: Task<Options>): Promise<void> | void;
+  /** Cleans up after a task that failed for any reason. */
+  onFailure?(task: Task<Options>): void;
   /** Tasks to wait for, besides those that Nx names. Together they must form no cycle. */
   waitsFor?(task: Task<Options>): readonly Task<Options>[];
   /** How many tasks may run at once. */
@@ -179,6 +181,7 @@ class TaskRun<Options extends TaskOptions> {
       await work.run(this.task);
     } catch (error) {
       success = false;
+      work.onFailure?.(this.task);
       const wantsStack = process.env.NX_VERBOSE_LOGGING === 'true' && !(error instanceof Problem);
       this.task.log((wantsStack && (error as Error).stack) || messageOf(error));
     }

@@ -15,8 +15,17 @@ export function configFilesOf(kptfile: Kptfile): string[] {
   return stepsOf(kptfile).flatMap((step) => configFileOf(kptfile, step) ?? []);
 }
 
-/** A step's config as it is on disk. An inline one is given the form that kpt gives it. */
+const configs = new WeakMap<Step, Resource | undefined>();
+
+/**
+ * A step's config as it is on disk; do not change it. An inline one has the form that kpt gives it.
+ */
 export function readConfig(sources: Sources, kptfile: Kptfile, step: Step): Resource | undefined {
+  if (!configs.has(step)) configs.set(step, loadConfig(sources, kptfile, step));
+  return configs.get(step);
+}
+
+function loadConfig(sources: Sources, kptfile: Kptfile, step: Step): Resource | undefined {
   const file = configFileOf(kptfile, step);
   if (file === undefined) {
     const metadata = { name: 'function-input' };

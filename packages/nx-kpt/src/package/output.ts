@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { KubeObject, Resource } from '../kubernetes/object.ts';
 import { replaceFiles } from '../support/files.ts';
@@ -22,7 +22,7 @@ export function writeOutput(root: string, folder: string, resources: readonly Re
     (resource) =>
       `---\n# Source: ${formatLocation(resource)}\n${writeYaml(resource.object, { comments: false })}`,
   );
-  mkdirSync(join(root, folder), { recursive: true });
+  removeOutput(root, folder);
   replaceFiles(root, [[`${folder}/${OUTPUT_FILE}`, documents.join('')]]);
 }
 

@@ -20,7 +20,14 @@ const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 /** Reads the text of `file`, which is named from `root` in errors. */
 export function readText(root: string, file: string): string {
   const path = resolve(root, file);
-  if (statSync(path).size > MAX_TEXT_MEGABYTES * 2 ** 20) {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats) {
+    throw new Problem('there is no such file, or it is a link to nothing.', {
+      at: { file },
+      remedy: 'Restore it, or remove what refers to it.',
+    });
+  }
+  if (stats.size > MAX_TEXT_MEGABYTES * 2 ** 20) {
     throw new Problem(`the file is larger than the limit of ${MAX_TEXT_MEGABYTES} MB.`, {
       at: { file },
       remedy: 'Split it, or list it in .krmignore if it holds no resources.',

@@ -1,0 +1,75 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { requireCurrent } from '../../package/kptfile.ts';
+import { DEFAULT_ENVIRONMENT, outputFolder, removeOutput } from '../../package/output.ts';
+import { Sources } from '../../package/sources.ts';
+import { fingerprintFile } from '../../plugin/targets.ts';
+import { PLUGIN_VERSION } from '../../plugin/version.ts';
+import { Fingerprinter } from '../../render/fingerprint.ts';
+import { remember } from '../../support/collections.ts';
+import { Problem } from '../../support/problem.ts';
+import { reportValues } from '../../values/report.ts';
+import type { Request } from '../../values/requests.ts';
+import { Usage } from '../../values/usage.ts';
+import { type Batch, type Task, type TaskOptions, defineExecutor } from '../batch.ts';
+
+export interface SetOptions extends TaskOptions {
+  readonly values?: unknown;
+}
+
+export const { executor, batchExecutor } = defineExecutor<SetOptions>(async (batch) => {
+  const { workspace } = batch;
+  const outcomes = await writeValues(batch);
+  const usage = new Usage(workspace.sources);
+  const fingerprinters = new Map<string, Fingerprinter>();
+
+  return {
+    async run({ project, environment, log }: Task<SetOptions>) {
+      requireCurrent(workspace.sources.kptfile(project.root));
+      const written = outcomes.get(project.root) ?? [];
+      if (written instanceof Problem) throw written;
+      for (const file of written) log(`Updated ${file}`);
+
+      const context = workspace.renderContext(environment);
+      for (const line of reportValues(project.root, context.values, usage)) log(line);
+
+      const fingerprint = await remember(
+        fingerprinters,
+        environment,
+        () => new Fingerprinter(context),
+      ).of(project.root);
+      const file = join(workspace.root, fingerprintFile(environment, project.name));
+      mkdirSync(dirname(file), { recursive: true });
+      writeFileSync(file, `${fingerprint} ${PLUGIN_VERSION} ${String(project.reached)}\n`);
+    },
+    // Nx skips the render, which would leave its last output looking current.
+    onFailure: ({ project, environment }) =>
+      removeOutput(workspace.root, outputFolder(environment, project.name)),
+  };
+});
+
+/**
+ * Every batch writes the values of the whole run, which changes nothing the second time. So no
+ * package is read before another's values have reached it, however Nx splits and orders the tasks.
+ */
+async function writeValues({
+  workspace,
+  tasks,
+  planned,
+}: Batch<SetOptions>): Promise<ReadonlyMap<string, string[] | Problem>> {
+  const requests = new Map<string, Request>();
+  for (const { project, overrides, configuration } of planned) {
+    requests.set(project.root, {
+      directory: project.root,
+      environment: configuration ?? DEFAULT_ENVIRONMENT,
+      values: overrides.values,
+    });
+  }
+  for (const { project, environment, options } of tasks) {
+    requests.set(project.root, { directory: project.root, environment, values: options.values });
+  }
+  const given = [...requests.values()].filter(({ values }) => values !== undefined);
+  if (given.length === 0) return new Map();
+  const { writeRequests } = await import('../../values/requests.ts');
+  return writeRequests(new Sources(workspace.root), given);
+}

@@ -1,0 +1,130 @@
+import type { ExecutorContext } from '@nx/devkit';
+import type { Resource } from '../kubernetes/object.ts';
+import { DEFAULT_ENVIRONMENT, outputFolder, readOutput } from '../package/output.ts';
+import { Sources } from '../package/sources.ts';
+import { type KptMetadata, kptMetadataOf } from '../plugin/metadata.ts';
+import { DEFAULT_SETTINGS, type Settings } from '../plugin/options.ts';
+import type { RenderContext } from '../render/context.ts';
+import type { Renderer } from '../render/renderer.ts';
+import { remember } from '../support/collections.ts';
+import { Problem } from '../support/problem.ts';
+import { didYouMean } from '../support/words.ts';
+import { Values } from '../values/values.ts';
+
+export interface Project extends Omit<KptMetadata, 'settings' | 'dependencies' | 'crdProviders'> {
+  readonly name: string;
+  /** The package's folder. */
+  readonly root: string;
+  /** By project name. */
+  readonly crdProviders: readonly string[];
+}
+
+/** The kpt packages of an Nx workspace, as one batch sees them. */
+export class Workspace {
+  readonly root: string;
+  readonly sources: Sources;
+  readonly settings: Settings;
+  readonly projects: readonly Project[];
+  readonly #context: ExecutorContext;
+  readonly #byName: ReadonlyMap<string, Project>;
+  readonly #byRoot: ReadonlyMap<string, Project>;
+  readonly #renderContexts = new Map<string, RenderContext>();
+  readonly #renderers = new Map<string, Promise<Renderer>>();
+
+  constructor(context: ExecutorContext) {
+    const configurations = Object.entries(context.projectsConfigurations.projects);
+    const names = new Map(configurations.map(([name, { root }]) => [root, name]));
+    const packages = configurations.flatMap(([name, configuration]) => {
+      const metadata = kptMetadataOf(configuration);
+      return metadata
+        ? {
+            ...metadata,
+            name,
+            root: configuration.root,
+            crdProviders: metadata.crdProviders.flatMap((root) => names.get(root) ?? []),
+          }
+        : [];
+    });
+    this.root = context.root;
+    this.sources = new Sources(context.root);
+    this.settings = packages[0]?.settings ?? DEFAULT_SETTINGS;
+    this.projects = packages;
+    this.#context = context;
+    this.#byName = new Map(packages.map((project) => [project.name, project]));
+    this.#byRoot = new Map(packages.map((project) => [project.root, project]));
+  }
+
+  has(name: string): boolean {
+    return this.#byName.has(name);
+  }
+
+  project(name: string): Project {
+    const project = this.#byName.get(name);
+    if (project) return project;
+    throw new Problem(`the project "${name}" is not a kpt package.`, {
+      remedy: 'Give it a Kptfile, and register the plugin: nx generate nx-kpt:init',
+    });
+  }
+
+  /** The packages that the project has an edge to. */
+  dependenciesOf({ name }: Project): Project[] {
+    return (this.#context.projectGraph.dependencies[name] ?? []).flatMap(
+      ({ target }) => this.#byName.get(target) ?? [],
+    );
+  }
+
+  /** Fails with what the graph found wrong with the project, or for an unknown environment. */
+  check({ problem }: Project, environment: string): void {
+    if (problem !== undefined) throw new Problem(problem);
+    const declared = Object.keys(this.settings.environments);
+    if (environment === DEFAULT_ENVIRONMENT || declared.includes(environment)) return;
+    throw new Problem(`there is no environment "${environment}".`, {
+      at: { file: 'nx.json' },
+      remedy: `${didYouMean(environment, declared)}To declare it: nx generate nx-kpt:environment ${environment}`,
+    });
+  }
+
+  checkOrder({ cycles }: Project, environment: string): void {
+    const cycle = cycles?.[environment];
+    if (cycle !== undefined) throw new Problem(cycle);
+  }
+
+  /** The kubeconfig context that the package's annotation names, or else the environment. */
+  contextOf({ root }: Project, environment: string): string | undefined {
+    return (
+      this.renderContext(environment).values.context(root) ??
+      this.settings.environments[environment]?.context
+    );
+  }
+
+  /** What the project's `render` task wrote. */
+  output({ name }: Project, environment: string): Resource[] {
+    return readOutput(this.root, outputFolder(environment, name));
+  }
+
+  /** What the project's `render` task would write now. */
+  async render({ root }: Project, environment: string): Promise<Resource[]> {
+    const renderer = await this.renderer(environment);
+    return [...(await renderer.render(root)).resources];
+  }
+
+  renderer(environment: string): Promise<Renderer> {
+    return remember(this.#renderers, environment, async () => {
+      const { Renderer } = await import('../render/renderer.ts');
+      return new Renderer(
+        this.renderContext(environment),
+        (root) => this.#byRoot.get(root)?.reached ?? false,
+      );
+    });
+  }
+
+  renderContext(environment: string): RenderContext {
+    return remember(this.#renderContexts, environment, () => ({
+      ...this.settings,
+      sources: this.sources,
+      environment,
+      values: new Values(this.sources, environment, process.env),
+      isProject: (directory) => this.#byRoot.has(directory),
+    }));
+  }
+}

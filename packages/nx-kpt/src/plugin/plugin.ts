@@ -1,0 +1,39 @@
+import { posix } from 'node:path';
+import type { CreateDependencies, CreateNodes, DependencyType } from '@nx/devkit';
+import { KPTFILE } from '../package/kptfile.ts';
+import { kptMetadataOf } from './metadata.ts';
+import type { NxKptOptions } from './options.ts';
+import { requireSupportedNx } from './version.ts';
+
+/** The glob matches Kptfiles alone, because deleting a file that it matches affects every project. */
+export const createNodes: CreateNodes<NxKptOptions> = [
+  `**/${KPTFILE}`,
+  async (files, options, { workspaceRoot }) => {
+    requireSupportedNx(workspaceRoot);
+    const { inferProjects } = await import('./projects.ts');
+    const projects = await inferProjects(
+      workspaceRoot,
+      files.map((file) => posix.dirname(file)).sort(),
+      options,
+    );
+    return projects.map((project) => [
+      posix.join(project.root, KPTFILE),
+      { projects: { [project.root]: project } },
+    ]);
+  },
+];
+
+/**
+ * The edges are implicit ones. Nx keeps a static edge for as long as its source file is unchanged,
+ * but these also depend on what other packages provide.
+ */
+export const createDependencies: CreateDependencies<NxKptOptions> = (_options, { projects }) => {
+  const names = new Map(Object.entries(projects).map(([name, { root }]) => [root, name]));
+  const type = 'implicit' as DependencyType.implicit;
+  return Object.entries(projects).flatMap(([source, project]) =>
+    (kptMetadataOf(project)?.dependencies ?? []).flatMap((root) => {
+      const target = names.get(root);
+      return target === undefined ? [] : { source, target, type };
+    }),
+  );
+};

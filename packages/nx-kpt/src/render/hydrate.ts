@@ -1,0 +1,119 @@
+import { type Resource, cloneResource } from '../kubernetes/object.ts';
+import { configFilesOf, readConfig } from '../package/function-config.ts';
+import { stepsOf } from '../package/kptfile.ts';
+import { parseResources } from '../package/resources.ts';
+import { groupBy, remember } from '../support/collections.ts';
+import { isWithin } from '../support/paths.ts';
+import { Problem, attempt, throwProblems } from '../support/problem.ts';
+import { overlaysOf } from '../values/overlay.ts';
+import { type RenderContext, wholeSetRootOf } from './context.ts';
+import { type PipelineOutput, type StepResult, runPipeline } from './pipeline.ts';
+
+interface Hydration {
+  readonly resources: ReadonlyMap<string, readonly Resource[]>;
+  readonly results: ReadonlyMap<string, readonly StepResult[]>;
+}
+
+/**
+ * Gives each package's share of what `kpt fn render` makes of its whole tree, while reading as
+ * little of the tree as the functions allow.
+ */
+export class Hydrator {
+  readonly #context: RenderContext;
+  readonly #isLenient: (directory: string) => boolean;
+  readonly #wholeSets = new Map<string, Promise<Hydration>>();
+
+  /** In a package that `isLenient`, YAML that is not a resource is passed over, not an error. */
+  constructor(context: RenderContext, isLenient: (directory: string) => boolean) {
+    this.#context = context;
+    this.#isLenient = isLenient;
+  }
+
+  /**
+   * The resources in a package's own files, after every pipeline. Do not change them. Naming the
+   * `wanted` files spares reading the others, where that is possible.
+   */
+  async hydrate(directory: string, wanted?: ReadonlySet<string>): Promise<PipelineOutput> {
+    const root = wholeSetRootOf(this.#context, directory);
+    const { resources, results } = await (root === undefined
+      ? this.#run([directory], wanted)
+      : remember(this.#wholeSets, root, () => this.#run(this.#context.sources.tree(root))));
+    return { resources: resources.get(directory) ?? [], results: results.get(directory) ?? [] };
+  }
+
+  /** Renders `members`: a package, and either all or none of those below it. */
+  async #run(members: readonly string[], wanted?: ReadonlySet<string>): Promise<Hydration> {
+    const { sources } = this.#context;
+    const [top = '.'] = members;
+    const above = sources.ancestors(top);
+    const ownerOf = (file: string): string => sources.ancestors(file)[0] ?? top;
+
+    // Of the packages above, only the configs matter: one function may fill in the next one's.
+    const held = new Map([
+      ...members.map((member) => [member, this.#load(member, wanted)] as const),
+      ...above.map((ancestor) => [ancestor, this.#configsOf(ancestor)] as const),
+    ]);
+    const below = (directory: string): string[] =>
+      members.length > 1 && !above.includes(directory)
+        ? sources.tree(directory)
+        : [...held.keys()].filter((member) => isWithin(member, directory));
+
+    const results: StepResult[] = [];
+    for (const directory of this.#inOrder(members, above)) {
+      if (stepsOf(sources.kptfile(directory)).length === 0) continue;
+      const packages = childrenFirst(below(directory));
+      const output = await runPipeline(
+        this.#context,
+        directory,
+        packages.flatMap((member) => held.get(member) ?? []),
+      );
+      const shares = groupBy(output.resources, ({ file }) => ownerOf(file));
+      for (const member of new Set([...packages, ...shares.keys()]))
+        held.set(member, shares.get(member) ?? []);
+      for (const result of output.results) results.push(result);
+    }
+    return {
+      resources: held,
+      results: groupBy(results, ({ at, directory }) => (at ? ownerOf(at.file) : directory)),
+    };
+  }
+
+  #inOrder(members: readonly string[], above: readonly string[]): string[] {
+    const { sources } = this.#context;
+    const all = [...above, ...members];
+    if (!sources.rendersParentsFirst(members[0] ?? '.')) return childrenFirst(all);
+    return all.sort((a, b) => sources.ancestors(a).length - sources.ancestors(b).length);
+  }
+
+  #load(directory: string, wanted: ReadonlySet<string> | undefined): Resource[] {
+    const { sources } = this.#context;
+    const kptfile = sources.kptfile(directory);
+    if (kptfile.legacy) return [];
+    const overlays = new Set(overlaysOf(sources, directory).values());
+    const configs = configFilesOf(kptfile);
+    const parsed = sources
+      .listing(directory)
+      .manifests.filter(
+        (file) => !overlays.has(file) && (!wanted || wanted.has(file) || configs.includes(file)),
+      )
+      .map((file) => attempt(() => parseResources(sources.text(file), file, directory)));
+    if (!wanted && !this.#isLenient(directory))
+      throwProblems(parsed.filter((result) => result instanceof Problem));
+    return parsed.flatMap((result) => (result instanceof Problem ? [] : result));
+  }
+
+  #configsOf(directory: string): Resource[] {
+    const { sources } = this.#context;
+    const kptfile = sources.kptfile(directory);
+    const steps = stepsOf(kptfile).filter(({ configPath }) => configPath !== undefined);
+    const configs = steps.flatMap((step) => readConfig(sources, kptfile, step) ?? []);
+    return [...new Map(configs.map((config) => [config.file, config])).values()].map(cloneResource);
+  }
+}
+
+/** kpt's order: siblings by path, and a package after all of those below it. */
+function childrenFirst(directories: readonly string[]): string[] {
+  const sortKey = (directory: string): string =>
+    directory === '.' ? '\uffff' : `${directory}/\uffff`;
+  return directories.toSorted((a, b) => (sortKey(a) < sortKey(b) ? -1 : 1));
+}

@@ -1,0 +1,106 @@
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, posix } from 'node:path';
+import type { KubeObject, Resource } from '../../kubernetes/object.ts';
+import { parseResources } from '../../package/resources.ts';
+import { groupBy } from '../../support/collections.ts';
+import { Problem, attempt, throwProblems } from '../../support/problem.ts';
+import { runProgram } from '../../support/program.ts';
+import { readYaml } from '../../yaml/read.ts';
+import type { RenderContext } from '../context.ts';
+import { maskerFor } from '../external/secrets.ts';
+import type { Hydrator } from '../hydrate.ts';
+import type { PipelineOutput } from '../pipeline.ts';
+import { findKustomize } from './program.ts';
+import type { Reach } from './reach.ts';
+import { hydrateReach, stageFiles } from './stage.ts';
+
+/** Builds a kustomization over a staged copy of the rendered form of all that it reaches. */
+export async function buildKustomization(
+  context: RenderContext,
+  hydrator: Hydrator,
+  reach: Reach,
+): Promise<PipelineOutput> {
+  throwProblems(reach.problems);
+  const { resources: rendered, results } = await hydrateReach(context.sources, hydrator, reach);
+  checkNothingIsMissing(reach, rendered);
+
+  const stage = realpathSync(mkdtempSync(join(tmpdir(), 'nx-kpt-kustomize-')));
+  try {
+    stageFiles(context.sources, reach, rendered, stage);
+    const output = await runKustomize(context, reach, stage, rendered);
+    const built = parseResources(
+      output,
+      `${reach.kustomization} (built)`,
+      posix.dirname(reach.kustomization),
+    );
+    return { resources: locate(built, reach, rendered), results };
+  } finally {
+    rmSync(stage, { recursive: true, force: true });
+  }
+}
+
+function checkNothingIsMissing({ missing }: Reach, rendered: readonly Resource[]): void {
+  const problems = [...missing]
+    .filter(([path]) => !rendered.some(({ file }) => file === path))
+    .map(
+      ([path, at]) =>
+        new Problem(`there is no file or kustomization at ${path}.`, {
+          at: at(),
+          remedy: 'Correct the path, or pull the package that holds it.',
+        }),
+    );
+  throwProblems(problems);
+}
+
+async function runKustomize(
+  { sources, functionTimeout }: RenderContext,
+  reach: Reach,
+  stage: string,
+  rendered: readonly Resource[],
+): Promise<string> {
+  const at = { file: reach.kustomization };
+  const kustomize = await findKustomize();
+  if (!kustomize) {
+    throw new Problem('this package needs kustomize to build.', {
+      at,
+      remedy: 'Install kustomize or kubectl, and put it on PATH.',
+    });
+  }
+  // The stage holds only files of the workspace, so files beside the kustomization's folder are safe to load.
+  const folder = join(stage, posix.dirname(reach.kustomization));
+  const args = [kustomize.buildCommand, '--load-restrictor=LoadRestrictionsNone', folder];
+  const { outcome, stdout, stderr } = await runProgram(kustomize.program, args, {
+    timeoutSeconds: functionTimeout,
+  });
+  if (outcome === 'succeeded') return stdout.toString();
+
+  // kustomize names no line for broken YAML.
+  const parsed = [...reach.resources.keys()].map((file) =>
+    attempt(() => readYaml(sources.text(file), file)),
+  );
+  throwProblems(parsed.filter((result) => result instanceof Problem));
+  const mask = maskerFor({ resources: rendered, config: undefined, directory: '.' });
+  const output = stderr.replaceAll(`${stage}/`, '').replace(/^# Warning:.*\n/gm, '');
+  throw new Problem(`${kustomize.program} ${outcome}:\n${mask(output)}`, {
+    at,
+    remedy: 'Correct the kustomization, or the file that it names.',
+  });
+}
+
+/** Points each built object at the source of the same kind and name, if there is just one. */
+function locate(
+  built: readonly Resource[],
+  reach: Reach,
+  rendered: readonly Resource[],
+): Resource[] {
+  const keyOf = ({ kind, metadata }: KubeObject): string => `${kind}/${metadata.name}`;
+  const origins = groupBy(
+    rendered.filter(({ file }) => reach.resources.has(file)),
+    ({ object }) => keyOf(object),
+  );
+  return built.map(({ object }) => {
+    const [origin, another] = origins.get(keyOf(object)) ?? [];
+    return origin && !another ? { ...origin, object } : { object, file: reach.kustomization };
+  });
+}

@@ -1,0 +1,126 @@
+import { posix } from 'node:path';
+import { type KubeObject, type Resource, cloneResource } from '../kubernetes/object.ts';
+import { configFileOf, readConfig } from '../package/function-config.ts';
+import type { Kptfile, Step } from '../package/kptfile.ts';
+import { selects } from '../package/selectors.ts';
+import { Problem } from '../support/problem.ts';
+import { isSettersStep } from '../values/values.ts';
+import { clone } from '../yaml/notes.ts';
+import { ensureMapping, put } from '../yaml/value.ts';
+import { type RenderContext, builtInFor } from './context.ts';
+import type { FunctionInput, FunctionOutput, FunctionResult } from './functions/function.ts';
+
+export interface StepResult extends FunctionResult {
+  readonly function: string;
+  /** The package whose pipeline holds the function. */
+  readonly directory: string;
+}
+
+export interface PipelineOutput {
+  readonly resources: readonly Resource[];
+  readonly results: readonly StepResult[];
+}
+
+/** Runs one package's mutators, then its validators. The resources are its own to change. */
+export async function runPipeline(
+  context: RenderContext,
+  directory: string,
+  input: readonly Resource[],
+): Promise<PipelineOutput> {
+  const kptfile = context.sources.kptfile(directory);
+  const results: StepResult[] = [];
+  let resources = input;
+
+  const run = async (step: Step, selected: readonly Resource[]): Promise<readonly Resource[]> => {
+    const config = configFor(context, kptfile, step, resources);
+    const output = await runStep(context, kptfile, step, {
+      resources: selected,
+      config,
+      directory,
+      knownValue: context.values.knownValue,
+    });
+    for (const result of output.results ?? [])
+      results.push({ ...result, function: nameOf(step), directory });
+    return output.resources;
+  };
+
+  for (const step of kptfile.mutators) {
+    const selected = new Set(resources.filter(({ object }) => selects(step, object)));
+    const others = resources.filter((resource) => !selected.has(resource));
+    resources = [...others, ...(await run(step, [...selected]))];
+  }
+  for (const step of context.preview ? [] : kptfile.validators) {
+    await run(step, resources.filter(({ object }) => selects(step, object)).map(cloneResource));
+  }
+  return { resources, results };
+}
+
+async function runStep(
+  context: RenderContext,
+  kptfile: Kptfile,
+  step: Step,
+  input: FunctionInput,
+): Promise<FunctionOutput> {
+  const builtIn = builtInFor(context, step);
+  try {
+    if (builtIn) return builtIn.run(input);
+    if (context.preview) return input;
+    const { runExternal } = await import('./external/run.ts');
+    return await runExternal(step, input, context);
+  } catch (error) {
+    if (!(error instanceof Problem) || error.at) throw error;
+    const configFile = builtIn && configFileOf(kptfile, step);
+    throw new Problem(error.reason, {
+      at: configFile ? { file: configFile, line: 1 } : kptfile.locate(...step.path),
+      remedy: error.remedy,
+    });
+  }
+}
+
+/** A copy of the step's config, as the functions before it have left it, with overrides on top. */
+function configFor(
+  context: RenderContext,
+  kptfile: Kptfile,
+  step: Step,
+  resources: readonly Resource[],
+): KubeObject | undefined {
+  const config = currentConfig(context, kptfile, step, resources);
+  const directory = posix.dirname(kptfile.file);
+  const overrides = isSettersStep(step) ? [...context.values.overrides(directory).values()] : [];
+  if (overrides.length === 0) return config;
+
+  const overlaid = config ?? {
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { name: 'function-input' },
+  };
+  const data = ensureMapping(overlaid, 'data');
+  for (const { name, value } of overrides) {
+    // Where a package runs apply-setters twice, each step keeps to the setters that are its own.
+    if (Object.hasOwn(data, name) || !context.values.base(directory).has(name))
+      put(data, name, value);
+  }
+  return overlaid;
+}
+
+function currentConfig(
+  { sources }: RenderContext,
+  kptfile: Kptfile,
+  step: Step,
+  resources: readonly Resource[],
+): KubeObject | undefined {
+  const onDisk = readConfig(sources, kptfile, step);
+  // kpt looks for the current state under the path as written, so `./config.yaml` is never found.
+  if (
+    !onDisk ||
+    step.configPath === undefined ||
+    step.configPath !== posix.normalize(step.configPath)
+  ) {
+    return onDisk && clone(onDisk.object);
+  }
+  return clone((resources.find(({ file }) => file === onDisk.file) ?? onDisk).object);
+}
+
+function nameOf({ name, image, exec }: Step): string {
+  return name ?? image ?? exec ?? '';
+}
