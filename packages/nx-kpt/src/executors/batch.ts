@@ -51,7 +51,7 @@ export interface Work<Options> {
   readonly concurrency?: number;
 }
 
-interface Result {
+export interface Result {
   readonly success: boolean;
   readonly status: 'success' | 'failure' | 'skipped';
   readonly terminalOutput: string;
@@ -59,7 +59,7 @@ interface Result {
   readonly endTime?: number;
 }
 
-interface TaskResult {
+export interface TaskResult {
   readonly task: string;
   readonly result: Result;
 }

@@ -49,7 +49,9 @@ export function orderPackages(
     const certain = [...declared, ...(inferred.get(true) ?? [])];
     const found = findCycles(certain);
     for (const [directory, { message }] of found)
-      remember(cycles, directory, () => ({}))[deployment.context.environment] = message;
+      remember(cycles, directory, (): Record<string, string> => ({}))[
+        deployment.context.environment
+      ] = message;
     for (const { from, to } of certain)
       if (!found.has(from) || found.get(from) !== found.get(to)) add(from, to);
     for (const edge of inferred.get(false) ?? []) guesses.push(edge);

@@ -41,12 +41,10 @@ export async function inferProjects(
   const surveys = new Map(directories.map((directory) => [directory, survey(contexts, directory)]));
   const { reached, isLibrary } = rolesOf(surveys);
   const previews = await previewAll(contexts, directories, settings);
-  const deployments = previews
-    .slice(environments.length > 0 ? 1 : 0)
-    .map((each) => ({
-      ...each,
-      exchanges: new Map([...each.exchanges].filter(([directory]) => !isLibrary(directory))),
-    }));
+  const deployments = previews.slice(environments.length > 0 ? 1 : 0).map((each) => ({
+    ...each,
+    exchanges: new Map([...each.exchanges].filter(([directory]) => !isLibrary(directory))),
+  }));
   const { dependencies, cycles } = orderPackages(context, surveys, deployments);
   const crdProviders = crdProvidersOf(previews, isLibrary);
 
