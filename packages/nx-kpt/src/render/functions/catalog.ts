@@ -1,14 +1,81 @@
 import { type Image, isFromCatalog } from '../../package/image.ts';
 import { remember } from '../../support/collections.ts';
+import {
+  applyReplacementsKustomize4,
+  applyReplacementsKustomize5,
+} from './apply-replacements/apply-replacements.ts';
 import { applySettersV01, applySettersV02 } from './apply-setters.ts';
 import type { BuiltIn } from './function.ts';
+import { searchReplaceV01, searchReplaceV02 } from './search-replace/search-replace.ts';
+import { setAnnotations } from './set-annotations.ts';
+import { setImageUnstable, setImageV01, setImageV02 } from './set-image.ts';
+import { setLabelsV01 } from './set-labels/v01.ts';
+import { setLabelsV02 } from './set-labels/v02.ts';
+import { setNamespaceV01, setNamespaceV02 } from './set-namespace/v01.ts';
+import { setNamespaceV03, setNamespaceV040 } from './set-namespace/v03.ts';
+import { setNamespaceUnstable, setNamespaceV04 } from './set-namespace/v04.ts';
 import { isVersionRange, newestInRange } from './versions.ts';
 
-/** The releases of each function, oldest first, grouped by behaviour. */
-const CATALOG: Record<string, Record<string, BuiltIn>> = {
+interface Entry {
+  /** Lists of tags that behave alike. */
+  readonly releases: Readonly<Record<string, BuiltIn>>;
+  /** The last release before the catalog left gcr.io. Floating tags there stay at it. */
+  readonly lastOnGcr: string;
+}
+
+export const CATALOG: Readonly<Record<string, Entry>> = {
+  'apply-replacements': {
+    releases: {
+      'v0.1.0 v0.1.1 v0.1.2 unstable': applyReplacementsKustomize4,
+      'v0.1.3 v0.1.4 v0.1.5 latest': applyReplacementsKustomize5,
+    },
+    lastOnGcr: 'v0.1.1',
+  },
   'apply-setters': {
-    'v0.1.0 v0.1.1': applySettersV01,
-    'v0.2.0 v0.2.1 v0.2.2 latest unstable': applySettersV02,
+    releases: {
+      'v0.1.0 v0.1.1': applySettersV01,
+      'v0.2.0 v0.2.1 v0.2.2 v0.2.3 v0.2.4 latest unstable': applySettersV02,
+    },
+    lastOnGcr: 'v0.2.0',
+  },
+  'search-replace': {
+    releases: {
+      'v0.1.0': searchReplaceV01,
+      'v0.2.0 v0.2.1 v0.2.2 v0.2.3 latest unstable': searchReplaceV02,
+    },
+    lastOnGcr: 'v0.2.0',
+  },
+  'set-annotations': {
+    releases: {
+      'v0.1.0 v0.1.1 v0.1.2 v0.1.3 v0.1.4 v0.1.5 v0.1.6 v0.1.7 latest unstable': setAnnotations,
+    },
+    lastOnGcr: 'v0.1.4',
+  },
+  'set-image': {
+    releases: {
+      'v0.1.0 v0.1.1': setImageV01,
+      'v0.2.0 v0.2.1 v0.2.2 latest': setImageV02,
+      unstable: setImageUnstable,
+    },
+    lastOnGcr: 'v0.1.1',
+  },
+  'set-labels': {
+    releases: {
+      'v0.1.0 v0.1.1 v0.1.2 v0.1.3 v0.1.4 v0.1.5': setLabelsV01,
+      'v0.2.0 v0.2.1 v0.2.2 v0.2.3 v0.2.4 latest unstable': setLabelsV02,
+    },
+    lastOnGcr: 'v0.2.0',
+  },
+  'set-namespace': {
+    releases: {
+      'v0.1.0 v0.1.1 v0.1.2 v0.1.3 v0.1.4': setNamespaceV01,
+      'v0.2.0': setNamespaceV02,
+      'v0.3.3 v0.3.4': setNamespaceV03,
+      'v0.4.0 v0.4.1': setNamespaceV040,
+      'v0.4.2 v0.4.3 v0.4.4 v0.4.5 latest': setNamespaceV04,
+      unstable: setNamespaceUnstable,
+    },
+    lastOnGcr: 'v0.4.1',
   },
 };
 
@@ -16,16 +83,25 @@ const found = new Map<string, BuiltIn | undefined>();
 
 /** The built-in that behaves as an image does. Any other release must run as a container. */
 export function findBuiltIn(image: Image): BuiltIn | undefined {
-  const { name, tag, digest } = image;
-  if (digest !== undefined || !isFromCatalog(image) || !Object.hasOwn(CATALOG, name))
-    return undefined;
-  return remember(found, `${name}:${tag}`, () => {
-    const releases = new Map(
-      Object.entries(CATALOG[name] ?? {}).flatMap(([tags, builtIn]) =>
-        tags.split(' ').map((release) => [release, builtIn] as const),
-      ),
-    );
-    const floats = /^v\d+(\.\d+)?$/.test(tag) || isVersionRange(tag);
-    return releases.get(floats ? (newestInRange([...releases.keys()], tag) ?? '') : tag);
-  });
+  const { registry, name, tag, digest } = image;
+  const entry = Object.hasOwn(CATALOG, name) ? CATALOG[name] : undefined;
+  if (!entry || digest !== undefined || !isFromCatalog(image)) return undefined;
+  return remember(found, `${registry}/${name}:${tag}`, () => findRelease(entry, image));
+}
+
+function findRelease(
+  { releases, lastOnGcr }: Entry,
+  { registry, tag }: Image,
+): BuiltIn | undefined {
+  const byTag = new Map(
+    Object.entries(releases).flatMap(([tags, builtIn]) =>
+      tags.split(' ').map((release) => [release, builtIn] as const),
+    ),
+  );
+  if (!/^v\d+(\.\d+)?$/.test(tag) && !isVersionRange(tag)) return byTag.get(tag);
+  const tags = [...byTag.keys()];
+  const isGcr = registry.startsWith('gcr.io/');
+  return byTag.get(
+    newestInRange(isGcr ? tags.slice(0, tags.indexOf(lastOnGcr) + 1) : tags, tag) ?? '',
+  );
 }

@@ -10,6 +10,8 @@ export interface FunctionInput {
   readonly directory: string;
   /** The value that the pipelines of a file's own package and those above it give a setter. */
   readonly knownValue?: (file: string, name: string) => string | undefined;
+  /** The package that a file is in. Paths that functions see start there. */
+  readonly packageOf?: (file: string) => string | undefined;
 }
 
 export interface FunctionOutput {

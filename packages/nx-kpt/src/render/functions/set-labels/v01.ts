@@ -1,0 +1,79 @@
+import { Problem } from '../../../support/problem.ts';
+import type { BuiltIn } from '../function.ts';
+import { entriesOfConfig, requireConfig } from '../shared/config.ts';
+import { type FieldSpec, additionalSpecs, fieldsNamedBy } from '../shared/field-specs.ts';
+import { putEntries } from '../shared/fields.ts';
+
+const SELECTOR = 'spec/selector/matchLabels';
+const TEMPLATE = 'spec/template/metadata/labels';
+
+const SCHEDULING = [
+  ...['podAffinity', 'podAntiAffinity'].flatMap((affinity) => [
+    `affinity/${affinity}/preferredDuringSchedulingIgnoredDuringExecution/podAffinityTerm`,
+    `affinity/${affinity}/requiredDuringSchedulingIgnoredDuringExecution`,
+  ]),
+  'topologySpreadConstraints',
+].map((path) => `spec/template/spec/${path}/labelSelector/matchLabels`);
+
+const specsOf = (
+  type: Omit<FieldSpec, 'path'>,
+  { always = [], ifPresent = [] }: { always?: string[]; ifPresent?: string[] },
+): FieldSpec[] => [
+  ...always.map((path) => ({ ...type, path, create: true })),
+  ...ifPresent.map((path) => ({ ...type, path })),
+];
+
+/** The fields of kustomize's `commonLabels`. */
+const LABEL_FIELDS = [
+  specsOf({}, { always: ['metadata/labels'] }),
+  specsOf({ version: 'v1', kind: 'Service' }, { always: ['spec/selector'] }),
+  specsOf(
+    { version: 'v1', kind: 'ReplicationController' },
+    { always: ['spec/selector', TEMPLATE] },
+  ),
+  specsOf({ kind: 'Deployment' }, { always: [SELECTOR, TEMPLATE] }),
+  specsOf({ group: 'apps', kind: 'Deployment' }, { ifPresent: SCHEDULING }),
+  specsOf({ kind: 'ReplicaSet' }, { always: [SELECTOR, TEMPLATE] }),
+  specsOf({ kind: 'DaemonSet' }, { always: [SELECTOR, TEMPLATE] }),
+  specsOf(
+    { group: 'apps', kind: 'StatefulSet' },
+    {
+      always: [SELECTOR, TEMPLATE, 'spec/volumeClaimTemplates[]/metadata/labels'],
+      ifPresent: SCHEDULING,
+    },
+  ),
+  specsOf({ group: 'batch', kind: 'Job' }, { always: [TEMPLATE], ifPresent: [SELECTOR] }),
+  specsOf(
+    { group: 'batch', kind: 'CronJob' },
+    {
+      always: ['spec/jobTemplate/metadata/labels', `spec/jobTemplate/${TEMPLATE}`],
+      ifPresent: [`spec/jobTemplate/${SELECTOR}`],
+    },
+  ),
+  specsOf({ group: 'policy', kind: 'PodDisruptionBudget' }, { ifPresent: [SELECTOR] }),
+  specsOf(
+    { group: 'networking.k8s.io', kind: 'NetworkPolicy' },
+    {
+      ifPresent: ['spec', 'spec/ingress/from', 'spec/egress/to'].map(
+        (path) => `${path}/podSelector/matchLabels`,
+      ),
+    },
+  ),
+].flat();
+
+export const setLabelsV01: BuiltIn = {
+  scope: 'resource',
+  run({ resources, config: given }) {
+    const config = requireConfig(given, 'SetLabels', 'SetLabelConfig');
+    const specs = [...additionalSpecs(config, 'additionalLabelFields'), ...LABEL_FIELDS];
+    const labels = entriesOfConfig(config, 'labels');
+    if (Object.keys(labels).length === 0) {
+      throw new Problem('set-labels has no labels to set.', {
+        remedy: 'Add one, or remove the function.',
+      });
+    }
+    for (const resource of resources)
+      for (const slot of fieldsNamedBy(specs, resource)) putEntries(resource, slot, labels);
+    return { resources };
+  },
+};

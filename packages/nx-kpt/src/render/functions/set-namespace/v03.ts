@@ -1,0 +1,109 @@
+import {
+  type KubeObject,
+  type Resource,
+  describeObject,
+  isLocalConfig,
+  isNamespace,
+} from '../../../kubernetes/object.ts';
+import { groupBy, unique } from '../../../support/collections.ts';
+import { Problem } from '../../../support/problem.ts';
+import type { Slot } from '../../../yaml/compare.ts';
+import { stringAt } from '../../../yaml/value.ts';
+import type { BuiltIn, FunctionResult } from '../function.ts';
+import { putString } from '../shared/fields.ts';
+import { moveDependency, referencesOf } from './references.ts';
+import { isNamespaced } from './scope.ts';
+import { reportingFailure, settingsOf } from './settings.ts';
+
+/** Renames one namespace, and adds none. */
+export const setNamespaceV03: BuiltIn = reportingFailure({
+  scope: 'set',
+  run({ resources, config }) {
+    const { namespace, matcher } = settingsOf(config);
+    const objects = deployed(resources);
+    const old = oldNamespaceOf(objects, matcher);
+    replace(objects, namespace, (value) => value === old);
+    return { resources };
+  },
+});
+
+/** The first two releases of v0.4: the walk of v0.3, replacing every namespace. */
+export const setNamespaceV040: BuiltIn = {
+  scope: 'set',
+  run({ resources, config }) {
+    const { namespace } = settingsOf(config);
+    replace(deployed(resources), namespace, (value) => value !== namespace);
+    return { resources, results: duplicatesIn(resources) };
+  },
+};
+
+function deployed(resources: readonly Resource[]): KubeObject[] {
+  return resources.map(({ object }) => object).filter((object) => !isLocalConfig(object));
+}
+
+function slotsOf(object: KubeObject): Slot[] {
+  const own: Slot[] = isNamespaced(object) ? [[object.metadata, 'namespace']] : [];
+  return [...referencesOf(object), ...own];
+}
+
+function replace(
+  objects: readonly KubeObject[],
+  namespace: string,
+  isOld: (value: string) => boolean,
+): void {
+  const replaced = new Set<string>();
+  for (const slot of objects.flatMap(slotsOf)) {
+    const value = stringAt(...slot) ?? '';
+    if (!isOld(value)) continue;
+    replaced.add(value);
+    putString(slot, namespace);
+  }
+  const visited = objects.filter((object) => slotsOf(object).length > 0);
+  // These releases take "v1" for the core group, and so leave a dependency on a core object behind.
+  const known = new Set(
+    visited.map(({ apiVersion, kind, metadata }) =>
+      [apiVersion.split('/')[0], kind, metadata.name].join('/'),
+    ),
+  );
+  for (const object of visited) {
+    moveDependency(
+      object,
+      namespace,
+      (old) => replaced.has(old.namespace) && known.has([old.group, old.kind, old.name].join('/')),
+    );
+  }
+}
+
+/** The matcher, else the name of the one Namespace, else the one namespace that is in use. */
+function oldNamespaceOf(objects: readonly KubeObject[], matcher: string | undefined): string {
+  const declared = objects.filter(isNamespace).map(({ metadata }) => metadata.name);
+  if (matcher !== undefined && declared.length > 0) {
+    throw new Problem('namespaceMatcher cannot be used where there is a Namespace object.', {
+      remedy: 'Remove it, or use v0.4.',
+    });
+  }
+  const inUse = unique(objects.flatMap(slotsOf).flatMap((slot) => stringAt(...slot) || []));
+  const candidates = declared.length > 0 ? declared : inUse;
+  const old = matcher ?? (candidates.length === 1 ? candidates[0] : undefined);
+  if (old !== undefined) return old;
+  throw new Problem(
+    `there must be one namespace to replace, not: ${candidates.join(', ') || 'none'}.`,
+    {
+      remedy: 'Set namespaceMatcher, or use v0.4.',
+    },
+  );
+}
+
+function duplicatesIn(resources: readonly Resource[]): FunctionResult[] {
+  const groups = groupBy(
+    resources.filter(({ object }) => !isLocalConfig(object)),
+    ({ object }) => `${object.apiVersion} ${describeObject(object)}`,
+  );
+  return [...groups.values()]
+    .flatMap((group) => group.slice(1))
+    .map(({ object, file, line }) => ({
+      severity: 'error',
+      message: `${describeObject(object)} is now declared twice.`,
+      at: { file, line },
+    }));
+}

@@ -1,0 +1,41 @@
+import { type Resource, describeObject } from '../../../kubernetes/object.ts';
+import { Problem } from '../../../support/problem.ts';
+import type { Slot } from '../../../yaml/compare.ts';
+import { annotate, noteAt, putPlain } from '../../../yaml/notes.ts';
+import { type Mapping, isMapping, put, valueAt } from '../../../yaml/value.ts';
+
+/** Writes a string, whatever it looks like. The field keeps its comment, and so its marker. */
+export function putString(slot: Slot, text: string): void {
+  put(...slot, text);
+  if (noteAt(...slot)?.literal !== undefined) annotate(...slot, { literal: undefined });
+}
+
+/** Writes text as if it were typed over the old value: a string if that was in quotes. */
+export function overtype(slot: Slot, text: string): void {
+  if (noteAt(...slot)?.quoted) putString(slot, text);
+  else putPlain(...slot, text);
+}
+
+/** Writes labels or annotations into the mapping at `slot`, which is made if it is missing. */
+export function putEntries(
+  resource: Resource,
+  slot: Slot,
+  entries: Readonly<Record<string, string>>,
+): void {
+  const mapping = mappingIn(resource, slot);
+  for (const [key, value] of Object.entries(entries)) putString([mapping, key], value);
+}
+
+/** The mapping at `slot`, made if it is missing or null. Any other value is never overwritten. */
+export function mappingIn(resource: Resource, slot: Slot): Mapping {
+  const value = valueAt(...slot) ?? put(...slot, {});
+  if (isMapping(value)) return value;
+  throw wrongType(resource, slot, 'a mapping');
+}
+
+export function wrongType(resource: Resource, [, key]: Slot, wanted: string): Problem {
+  return new Problem(`"${key}" in ${describeObject(resource.object)} is not ${wanted}.`, {
+    at: resource,
+    remedy: 'Correct it, or leave the resource out of this function with "exclude".',
+  });
+}

@@ -1,0 +1,32 @@
+import { createRequire } from 'node:module';
+import type * as Re2 from 're2js';
+import { lazy } from '../../../support/collections.ts';
+import { Problem, messageOf } from '../../../support/problem.ts';
+
+/** The groups of the first match in a text, the whole match first. */
+export type Matcher = (text: string) => string[] | undefined;
+
+// Functions are synchronous, and few pipelines need the library.
+const re2 = lazy(() => createRequire(import.meta.url)('re2js') as typeof Re2);
+
+/** Compiles a user's expression as Go does: in its syntax, and to run in linear time. */
+export function compileRegex(source: string): Matcher {
+  const pattern = compile(source);
+  return (text) => {
+    const matcher = pattern.matcher(text);
+    if (!matcher.find()) return undefined;
+    const length = matcher.groupCount() + 1;
+    return Array.from({ length }, (_, group) => matcher.group(group) ?? '');
+  };
+}
+
+function compile(source: string): Re2.RE2JS {
+  const { RE2JS } = re2();
+  try {
+    return RE2JS.compile(source);
+  } catch (error) {
+    throw new Problem(`"${source}" is not a valid regular expression (${messageOf(error)}).`, {
+      remedy: "Write it in Go's syntax, which has no lookaround and no backreferences.",
+    });
+  }
+}
