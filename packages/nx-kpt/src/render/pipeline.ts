@@ -38,6 +38,7 @@ export async function runPipeline(
       config,
       directory,
       knownValue: context.values.knownValue,
+      packageOf: (file) => context.sources.ancestors(file)[0],
     });
     for (const result of output.results ?? [])
       results.push({ ...result, function: nameOf(step), directory });
