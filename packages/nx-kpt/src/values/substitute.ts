@@ -1,4 +1,4 @@
-import type { Resource } from '../kubernetes/object.ts';
+import type { KubeObject, Resource } from '../kubernetes/object.ts';
 import { Problem, attempt } from '../support/problem.ts';
 import { textAt } from '../yaml/notes.ts';
 import { readYaml } from '../yaml/read.ts';
@@ -22,7 +22,7 @@ export function substitute(resource: Resource, substitution: Substitution): void
     const names = namesIn(field.pattern);
     if (!names.some((name) => substitution.values.has(name))) continue;
     const current = valueAt(field.parent, field.key);
-    const text = resolve(field, resource.file, substitution);
+    const text = resolve(field, resource, substitution);
     if (Array.isArray(current) || (current === null && /^\s*(- |\[)/.test(text))) {
       setList(resource, field, text);
     } else {
@@ -39,7 +39,7 @@ export function substitute(resource: Resource, substitution: Substitution): void
 
 function resolve(
   { parent, key, pattern, line }: MarkedField,
-  file: string,
+  { file, object }: Resource,
   { values, knownValue }: Substitution,
 ): string {
   const current = textAt(parent, key) ?? '';
@@ -48,7 +48,10 @@ function resolve(
       values.get(name) ??
       recoverValues(pattern, current).get(name) ??
       knownValue?.(file, name) ??
-      recoverValues(pattern, current, values).get(name);
+      recoverValues(pattern, current, values).get(name) ??
+      valuesShownIn(object, name).find((shown) =>
+        recoverValues(pattern, current, new Map([[name, shown]])).has(name),
+      );
     if (value !== undefined) return value;
     throw new Problem(
       `the marker needs the setter "${name}", which has no value and cannot be told from the field.`,
@@ -58,6 +61,13 @@ function resolve(
       },
     );
   });
+}
+
+/** What a setter must be, going by each field of an object that settles it. */
+function valuesShownIn(object: KubeObject, name: string): string[] {
+  return markedFields(object).flatMap(
+    ({ parent, key, pattern }) => recoverValues(pattern, textAt(parent, key) ?? '').get(name) ?? [],
+  );
 }
 
 function setList(
