@@ -12,8 +12,9 @@ import { isMapping, listAt } from '../yaml/value.ts';
 
 const TOOL_GROUPS = new Set(['kpt.dev', 'kustomize.config.k8s.io']);
 
+/** `internal.kpt.dev/upstream-identifier` is part of the source, and kpt deploys it. */
 const INTERNAL_ANNOTATION =
-  /^(internal\.(config\.kubernetes\.io|kpt\.dev)\/|config\.kubernetes\.io\/(path|index)$|config\.k8s\.io\/id$)/;
+  /^(internal\.config\.kubernetes\.io\/|config\.kubernetes\.io\/(path|index)$|config\.k8s\.io\/id$)/;
 
 /** What goes to a cluster, in an order that `kubectl apply` can take. */
 export function deployable(resources: readonly Resource[]): Resource[] {
