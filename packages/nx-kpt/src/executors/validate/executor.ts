@@ -1,0 +1,39 @@
+import { chooseRelease } from '../../kubernetes/release.ts';
+import { remember } from '../../support/collections.ts';
+import { Problem } from '../../support/problem.ts';
+import { type CustomKind, customKindsOf } from '../../validate/custom-kinds.ts';
+import { describeFindings, summarize } from '../../validate/report.ts';
+import { validate } from '../../validate/validate.ts';
+import { type TaskOptions, defineExecutor } from '../batch.ts';
+
+export interface ValidateOptions extends TaskOptions {
+  readonly kubernetesVersion?: string | number;
+}
+
+export const { executor, batchExecutor } = defineExecutor<ValidateOptions>(({ workspace }) => {
+  const provided = new Map<string, CustomKind[]>();
+  const kindsFrom = (provider: string, environment: string): CustomKind[] =>
+    remember(provided, `${environment}/${provider}`, () =>
+      customKindsOf(workspace.output(workspace.project(provider), environment)),
+    );
+
+  return {
+    run({ project, environment, options, log }) {
+      const release = chooseRelease(
+        options.kubernetesVersion,
+        workspace.settings.kubernetesVersion,
+      );
+      const resources = workspace.output(project, environment);
+      // These outputs are the task's inputs. Reading any other would let the cache go stale.
+      const customKinds = [
+        ...customKindsOf(resources),
+        ...project.crdProviders.flatMap((provider) => kindsFrom(provider, environment)),
+      ];
+      const findings = validate(resources, { release, customKinds, folder: project.root });
+      describeFindings(findings, workspace.sources).forEach((text) => log(text));
+      const summary = summarize(resources.length, findings, release);
+      if (findings.some(({ severity }) => severity === 'error')) throw new Problem(summary);
+      log(summary);
+    },
+  };
+});

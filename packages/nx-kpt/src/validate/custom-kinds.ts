@@ -1,0 +1,65 @@
+import { type KubeObject, type Resource, isCrd } from '../kubernetes/object.ts';
+import { lazy } from '../support/collections.ts';
+import type { Location } from '../support/problem.ts';
+import { type Mapping, mappingAt, mappingsAt, stringAt, valueAt } from '../yaml/value.ts';
+import { usableSchema } from './fields.ts';
+import type { Schema } from './schema/schema.ts';
+
+/** A kind as a CRD in the workspace defines it. */
+export interface CustomKind {
+  readonly group: string;
+  readonly kind: string;
+  readonly at: Location;
+  readonly isNamespaced: boolean;
+  /** The versions that are served. */
+  readonly versions: () => ReadonlyMap<string, CustomVersion>;
+}
+
+export interface CustomVersion {
+  /** Missing where the CRD has none, or one that is malformed. */
+  readonly schema: Schema | undefined;
+  /** False under a v1beta1 CRD that keeps unknown fields. */
+  readonly isClosed: boolean;
+  /** Whether `status` is a subresource, which a manifest cannot set. */
+  readonly ownsStatus: boolean;
+  readonly isDeprecated: boolean;
+}
+
+/** The kinds that the CRDs among `resources` define. */
+export function customKindsOf(resources: readonly Resource[]): CustomKind[] {
+  return resources
+    .filter(({ object }) => isCrd(object))
+    .map(({ object, file, line }) => ({
+      group: stringAt(object, 'spec', 'group') ?? '',
+      kind: stringAt(object, 'spec', 'names', 'kind') ?? '',
+      at: { file, line },
+      isNamespaced: valueAt(object, 'spec', 'scope') !== 'Cluster',
+      // Most of a package's CRDs have no instance in it, and some run to megabytes.
+      versions: lazy(() => versionsOf(object)),
+    }));
+}
+
+/** Reads v1beta1 too, where what holds for every version stands once, beside them. */
+function versionsOf(crd: KubeObject): Map<string, CustomVersion> {
+  const spec = mappingAt(crd, 'spec') ?? {};
+  const listed = mappingsAt(spec, 'versions');
+  const all = listed.length > 0 ? listed : [{ name: spec.version, served: true }];
+  const isClosed = !crd.apiVersion.endsWith('v1beta1') || spec.preserveUnknownFields === false;
+  return new Map(
+    all
+      .filter(({ served }) => served === true)
+      .map((version: Mapping) => {
+        const schema = mappingAt(version.schema ?? spec.validation, 'openAPIV3Schema');
+        const status = mappingAt(version.subresources ?? spec.subresources, 'status');
+        return [
+          stringAt(version, 'name') ?? '',
+          {
+            schema: schema && usableSchema(schema),
+            isClosed,
+            ownsStatus: status !== undefined,
+            isDeprecated: version.deprecated === true,
+          },
+        ];
+      }),
+  );
+}

@@ -1,0 +1,84 @@
+import {
+  type Mapping,
+  type Value,
+  entriesOf,
+  listAt,
+  mappingAt,
+  mappingsAt,
+  stringAt,
+  valueAt,
+} from '../../yaml/value.ts';
+import { type Fault, faultIf } from '../fault.ts';
+import { type Rule, type Rules, atMostOne } from './rule.ts';
+
+const RESTART_POLICY = ['template', 'spec', 'restartPolicy'];
+
+const controller: Rule = (spec) => [
+  ...checkSelector(spec),
+  ...faultIf(
+    (valueAt(spec, ...RESTART_POLICY) ?? 'Always') !== 'Always',
+    RESTART_POLICY,
+    'must be "Always"',
+  ),
+];
+
+const strategy: Rule = ({ type = 'RollingUpdate', rollingUpdate }) =>
+  faultIf(
+    type !== 'RollingUpdate' && rollingUpdate !== undefined,
+    ['rollingUpdate'],
+    'can be set only when the type is RollingUpdate',
+  );
+
+const autoscaler: Rule = ({ minReplicas, maxReplicas }) =>
+  faultIf(
+    Number(minReplicas) > Number(maxReplicas),
+    ['maxReplicas'],
+    'must not be less than minReplicas',
+  );
+
+export const WORKLOAD_RULES: Rules = {
+  'apps.v1.DaemonSetSpec': controller,
+  'apps.v1.DeploymentSpec': controller,
+  'apps.v1.ReplicaSetSpec': controller,
+  'apps.v1.StatefulSetSpec': controller,
+  'apps.v1.DeploymentStrategy': strategy,
+  'apps.v1.StatefulSetUpdateStrategy': strategy,
+  'autoscaling.v1.HorizontalPodAutoscalerSpec': autoscaler,
+  'autoscaling.v2.HorizontalPodAutoscalerSpec': autoscaler,
+  'batch.v1.JobSpec': (spec) =>
+    faultIf(
+      (valueAt(spec, ...RESTART_POLICY) ?? 'Always') === 'Always',
+      RESTART_POLICY,
+      'must be "OnFailure" or "Never"',
+    ),
+  'policy.v1.PodDisruptionBudgetSpec': (spec) =>
+    atMostOne(spec, ['minAvailable', 'maxUnavailable']),
+};
+
+function checkSelector(spec: Mapping): Fault[] {
+  const selector = mappingAt(spec, 'selector');
+  if (!selector) return [];
+  const labels = mappingAt(spec, 'template', 'metadata', 'labels');
+  const wanted = entriesOf(mappingAt(selector, 'matchLabels') ?? {});
+  const expressions = mappingsAt(selector, 'matchExpressions');
+  const reason = 'does not match spec.template.metadata.labels';
+  return [
+    ...faultIf(wanted.length + expressions.length === 0, ['selector'], 'must not be empty'),
+    ...wanted.flatMap(([key, value]) =>
+      faultIf((valueAt(labels, key) ?? null) !== value, ['selector', 'matchLabels', key], reason),
+    ),
+    ...expressions.flatMap((expression, index) =>
+      faultIf(!holds(expression, labels), ['selector', 'matchExpressions', index], reason),
+    ),
+  ];
+}
+
+function holds(expression: Mapping, labels: Value | undefined): boolean {
+  const { operator } = expression;
+  const label = valueAt(labels, stringAt(expression, 'key') ?? '');
+  const isFound =
+    operator === 'In' || operator === 'NotIn'
+      ? listAt(expression, 'values').some((value) => value === label)
+      : label !== undefined;
+  return operator === 'NotIn' || operator === 'DoesNotExist' ? !isFound : isFound;
+}
