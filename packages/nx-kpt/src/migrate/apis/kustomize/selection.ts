@@ -1,0 +1,114 @@
+import { groupOf, versionOf } from '../../../kubernetes/object.ts';
+import { REMOVALS, removalOf } from '../../../kubernetes/removed-apis.ts';
+import { compile } from '../../../validate/schema/limits.ts';
+import { type Mapping, stringAt } from '../../../yaml/value.ts';
+import { type Upgrade, upgradeOf } from '../convert.ts';
+import type { Part } from '../drafts.ts';
+import type { Migration, SourceObject } from '../migration.ts';
+
+/** The objects that a patch or a reference can apply to. */
+export interface Scope {
+  readonly objects: readonly SourceObject[];
+  /** False where some are remote, or have not been pulled. */
+  readonly isComplete: boolean;
+}
+
+export interface Selection {
+  readonly upgrade: Upgrade;
+  /** The object that is meant, where it was converted in this run. */
+  readonly target?: SourceObject;
+}
+
+/**
+ * Decides how something that selects objects must change. It moves when its objects do, wherever it
+ * is. In the folder it also moves when they are gone from the old version already.
+ */
+export function select(selector: Part, scope: Scope, migration: Migration): Selection | undefined {
+  const { value } = selector;
+  const matched = candidates(value, scope).filter((object) => matches(value, object));
+  const target = matched.find(({ upgrade }) => upgrade);
+  if (target?.upgrade) return { upgrade: target.upgrade, target };
+  if (!migration.isInFolder(selector.file)) return undefined;
+
+  const leave = (reason: string): Selection | undefined => {
+    migration.leave(selector, [], reason);
+    return undefined;
+  };
+  const removal = REMOVALS.find(
+    (old) =>
+      matches(value, old) &&
+      !matches(value, { ...old, apiVersion: old.replacement?.apiVersion ?? '' }),
+  );
+  if (!removal || value.kind === undefined) return undefined;
+  const upgrade = upgradeOf(removal, migration.release);
+  if (typeof upgrade === 'string') return leave(upgrade);
+
+  const behind = matched.find(({ apiVersion, kind }) => removalOf(apiVersion, kind));
+  if (behind)
+    return leave(
+      `it must keep to its object, which ${behind.file} still has in ${behind.apiVersion}.`,
+    );
+  const hasMoved = scope.objects.some(
+    ({ apiVersion, kind }) => kind === upgrade.kind && apiVersion === upgrade.to,
+  );
+  if (hasMoved || scope.isComplete) return { upgrade };
+  return leave(
+    `it is for ${upgrade.from} in a base that is remote or not pulled, which must change first.`,
+  );
+}
+
+/** Points a selector at the new API version, where it no longer would. */
+export function retarget(
+  selector: Part,
+  { upgrade }: Selection,
+  scope: Scope,
+  migration: Migration,
+): void {
+  const { value } = selector;
+  if (matches(value, { apiVersion: upgrade.to, kind: upgrade.kind })) return;
+  const selected = (apiVersionOf: (object: SourceObject) => string): SourceObject[] =>
+    candidates(value, scope).filter((it) =>
+      matches(value, { ...it, apiVersion: apiVersionOf(it) }),
+    );
+
+  const before = selected(({ apiVersion }) => apiVersion);
+  if (value.apiVersion) value.apiVersion = upgrade.to;
+  if (value.group) value.group = groupOf(upgrade.to);
+  if (value.version) value.version = versionOf(upgrade.to);
+  const after = selected((object) => object.upgrade?.to ?? object.apiVersion);
+
+  const isSame = before.length === after.length && before.every((it) => after.includes(it));
+  if (isSame || before.length === 0) return;
+  migration.note(
+    selector,
+    [],
+    `in ${upgrade.to} it may select other objects than in ${upgrade.from}.`,
+  );
+}
+
+function matches(
+  selector: Mapping,
+  { apiVersion, kind }: { apiVersion: string; kind: string },
+): boolean {
+  const actual = { apiVersion, kind, group: groupOf(apiVersion), version: versionOf(apiVersion) };
+  return Object.entries(actual).every(([field, text]) =>
+    fits(stringAt(selector, field) ?? '', text),
+  );
+}
+
+/** Those of the selector's kind and name. A name may have gained a prefix or a suffix on its way up. */
+function candidates(selector: Mapping, { objects }: Scope): readonly SourceObject[] {
+  const wanted = stringAt(selector, 'metadata', 'name') ?? stringAt(selector, 'name') ?? '';
+  const nameOf = ({ original }: SourceObject): string =>
+    stringAt(original, 'metadata', 'name') ?? '';
+  const ofKind = objects.filter((object) => matches({ kind: selector.kind }, object));
+  const named = ofKind.filter((object) => fits(wanted, nameOf(object)));
+  if (named.length > 0) return named;
+  return /[*+]/.test(wanted) ? ofKind : ofKind.filter((object) => wanted.includes(nameOf(object)));
+}
+
+/** kustomize reads what a target asks for as a regular expression. */
+function fits(wanted: string, text: string): boolean {
+  if (wanted === '' || wanted === text) return true;
+  return /[^\w./-]/.test(wanted) && compile(wanted)?.matches(text) === true;
+}

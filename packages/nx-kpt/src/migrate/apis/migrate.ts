@@ -1,0 +1,65 @@
+import { groupOf } from '../../kubernetes/object.ts';
+import { isManifestName } from '../../package/listing.ts';
+import { isWithin } from '../../support/paths.ts';
+import type { Files } from '../files.ts';
+import { Drafts } from './drafts.ts';
+import { convertFieldReferences } from './kustomize/field-references.ts';
+import { Kustomizations } from './kustomize/kustomizations.ts';
+import { convertLayer, layersOver } from './kustomize/layers.ts';
+import { convertMentions } from './mentions.ts';
+import type { Migration } from './migration.ts';
+import { SourceObjects, convertObject } from './objects.ts';
+import { type MigrationReport, Remarks } from './report.ts';
+import { isHelmTemplate, listUnread } from './unread.ts';
+
+/**
+ * Converts the objects in a folder whose API versions Kubernetes removes, as far as `release`
+ * serves their replacements. What kustomize says of them follows, anywhere in the workspace.
+ */
+export function migrateApis(files: Files, folder: string, release: number): MigrationReport {
+  const writable = new Set([...files.list('.').files, ...files.list(folder).files]);
+  const sources = new Set(
+    [...writable].filter((file) => isWithin(file, folder) && !isHelmTemplate(file, files)),
+  );
+  const drafts = new Drafts(files);
+  const [leftAlone, toCheck] = [new Remarks(drafts), new Remarks(drafts)];
+  const migration: Migration = {
+    drafts,
+    release,
+    isInFolder: (file) => sources.has(file),
+    leave: (part, path, reason) => leftAlone.add(part, path, reason),
+    note: (part, path, text) => toCheck.add(part, path, text),
+  };
+
+  const objects = new SourceObjects(drafts);
+  const kustomize = new Kustomizations([...writable], files, drafts);
+  const layers = layersOver(kustomize, objects, migration);
+  const layerFiles = new Set(layers.flatMap((layer) => layer.files));
+  const inFolder = [...sources]
+    .filter((file) => kustomize.isResource(file) || (isManifestName(file) && !layerFiles.has(file)))
+    .flatMap((file) => objects.in(file));
+
+  for (const object of inFolder) {
+    convertObject(object, migration, {
+      isResource: kustomize.isResource(object.file),
+      selectorIsSupplied: kustomize.suppliesSelector(object.file),
+    });
+  }
+  for (const object of inFolder) {
+    if (groupOf(object.apiVersion) !== 'fn.kpt.dev') convertMentions(object, migration);
+    else convertFieldReferences(object, folder, { objects: inFolder, isComplete: true }, migration);
+  }
+  for (const layer of layers) convertLayer(layer, kustomize, migration);
+
+  const failures = drafts.save((file) => writable.has(file));
+  const unsaved = new Set(failures.map(({ at }) => at?.file));
+  return {
+    converted: inFolder.filter(({ upgrade, file }) => upgrade && !unsaved.has(file)).length,
+    toCheck: toCheck.list(),
+    leftAlone: [
+      ...leftAlone.list(),
+      ...failures.map(({ at = { file: folder }, reason }) => ({ at, text: reason })),
+      ...listUnread(files, folder, (file) => sources.has(file) && drafts.isOpen(file)),
+    ],
+  };
+}

@@ -1,0 +1,50 @@
+import { unique } from '../../support/collections.ts';
+import { type Location, formatLocation } from '../../support/problem.ts';
+import { count } from '../../support/words.ts';
+import { type FieldPath, type Value, stringAt } from '../../yaml/value.ts';
+import type { Drafts, Part } from './drafts.ts';
+
+export interface Remark {
+  readonly at: Location;
+  readonly text: string;
+}
+
+export interface MigrationReport {
+  /** How many objects were converted, not counting patches. */
+  readonly converted: number;
+  readonly toCheck: readonly Remark[];
+  readonly leftAlone: readonly Remark[];
+}
+
+/** Remarks whose lines are known only once the files have been rewritten. */
+export class Remarks {
+  readonly #drafts: Drafts;
+  readonly #pending: (() => Remark)[] = [];
+
+  constructor(drafts: Drafts) {
+    this.#drafts = drafts;
+  }
+
+  add(part: Part<Value>, path: FieldPath, text: string): void {
+    const [kind, name] = [stringAt(part.value, 'kind'), stringAt(part.value, 'metadata', 'name')];
+    const subject = kind && name ? `${kind} ${name}: ` : '';
+    this.#pending.push(() => ({ at: this.#drafts.locate(part, path), text: subject + text }));
+  }
+
+  list(): Remark[] {
+    return this.#pending.map((locate) => locate());
+  }
+}
+
+export function describeReport({ converted, toCheck, leftAlone }: MigrationReport): string {
+  const section = (title: string, remarks: readonly Remark[]): string[] => {
+    const lines = unique(remarks.map(({ at, text }) => `  ${formatLocation(at)}: ${text}`));
+    return lines.length === 0 ? [] : ['', title, ...lines];
+  };
+  return [
+    `Converted ${count(converted, 'object')} to current API versions.`,
+    ...section('Check these choices:', toCheck),
+    ...section('Left alone, to convert by hand:', leftAlone),
+    '',
+  ].join('\n');
+}

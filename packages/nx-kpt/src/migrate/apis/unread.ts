@@ -1,0 +1,55 @@
+import { posix } from 'node:path';
+import { KPTFILE } from '../../package/kptfile.ts';
+import { foldersAbove } from '../../support/paths.ts';
+import { Problem, attempt } from '../../support/problem.ts';
+import type { Files } from '../files.ts';
+import { findInText } from './mentions.ts';
+import type { Remark } from './report.ts';
+
+const MAY_HOLD_OBJECTS = /\.(ya?ml|json)(\.\w+)?$|\.(tpl|tmpl|gotmpl|j2|jinja|jsonnet|libsonnet)$/;
+
+export function isHelmTemplate(file: string, files: Files): boolean {
+  return foldersAbove(file).some(
+    (folder) =>
+      posix.basename(folder) === 'templates' && files.has(posix.join(folder, '../Chart.yaml')),
+  );
+}
+
+/** Lists the files that were not converted as YAML, and that still name a removed API or may. */
+export function listUnread(
+  files: Files,
+  folder: string,
+  wasRead: (file: string) => boolean,
+): Remark[] {
+  const search = (file: string, why: string): Remark[] => {
+    const text = attempt(() => files.read(file));
+    if (text instanceof Problem) return [{ at: { file }, text: text.reason }];
+    const found = findInText(text);
+    if (!found) return [];
+    const { apiVersion, kind } = found.removal;
+    return [
+      { at: { file, line: found.line }, text: `it names a ${kind} of ${apiVersion}, but ${why}.` },
+    ];
+  };
+
+  const { files: all, links } = files.list(folder);
+  const parents = foldersAbove(folder).map((above) => posix.join(above, KPTFILE));
+  return [
+    ...all
+      .filter((file) => MAY_HOLD_OBJECTS.test(file) && !wasRead(file))
+      .flatMap((file) =>
+        search(
+          file,
+          isHelmTemplate(file, files) ? 'is a Helm template' : 'is a template or not valid YAML',
+        ),
+      ),
+    ...links.flatMap((file) => {
+      if (!files.has(file)) return { at: { file }, text: 'this symbolic link was not followed.' };
+      return MAY_HOLD_OBJECTS.test(file) ? search(file, 'is a symbolic link') : [];
+    }),
+    // A parent's pipeline may select what is below it by API version.
+    ...parents
+      .filter((file) => files.has(file))
+      .flatMap((file) => search(file, 'is outside the folder')),
+  ];
+}
