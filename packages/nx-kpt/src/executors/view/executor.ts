@@ -1,8 +1,16 @@
+import { writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { outputFolder, readOutputText } from '../../package/output.ts';
 import { type TaskOptions, defineExecutor } from '../batch.ts';
 
-export const { executor, batchExecutor } = defineExecutor<TaskOptions>(({ workspace }) => ({
-  run({ project, environment, log }) {
-    log(readOutputText(workspace.root, outputFolder(environment, project.name)));
+export interface ViewOptions extends TaskOptions {
+  readonly output?: string;
+}
+
+export const { executor, batchExecutor } = defineExecutor<ViewOptions>(({ workspace }) => ({
+  run({ project, environment, options, log }) {
+    const stream = readOutputText(workspace.root, outputFolder(environment, project.name));
+    if (options.output === undefined) log(stream);
+    else writeFileSync(resolve(workspace.root, options.output), stream);
   },
 }));
