@@ -15,8 +15,9 @@ export function readYaml(text: string, file: string): YamlDocument[] {
     return new Composer(text, parseEvents(text, { maxDepth: MAX_DEPTH })).documents();
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
-    // The parser's excerpt stays out, as the line may hold a Secret's value.
-    throw new Problem(`this is not valid YAML: ${error.reason}.`, {
+    // What the parser quotes from the line stays out, as that may be a Secret's value.
+    const reason = error.reason.replace(/(: | "!).*/s, '');
+    throw new Problem(`this is not valid YAML: ${reason}.`, {
       at: { file, line: error.mark && error.mark.line + 1 },
       remedy: text.includes('{{')
         ? 'Correct it. If the file is a template, list it in .krmignore.'

@@ -1,0 +1,101 @@
+import { noteAt, textAt } from './notes.ts';
+import { readYaml } from './read.ts';
+import { lineOfField } from './syntax.ts';
+
+const read = (text) => readYaml(text, 'a.yaml')[0].value;
+
+test.each([
+  ['yes', true],
+  ['off', false],
+  ['n', false],
+  ['0755', 493],
+  ['0o755', 493],
+  ['1_000', 1000],
+  ['0b11', 3],
+  ['0x1F', 31],
+  ['1e3', 1000],
+  ['-.5', -0.5],
+  ['~', null],
+  ['2001-01-01', '2001-01-01'],
+  ['1:30', '1:30'],
+  ['1.2.3', '1.2.3'],
+  ['"no"', 'no'],
+  ['!!str 5', '5'],
+])('%s is read as Kubernetes reads it', (text, expected) => {
+  expect(read(`a: ${text}`)).toEqual({ a: expected });
+});
+
+test('a number keeps its spelling, however large', () => {
+  const document = read('a: 9007199254740993\nb: 1.10');
+  expect([textAt(document, 'a'), textAt(document, 'b')]).toEqual(['9007199254740993', '1.10']);
+});
+
+test('aliases are copies, and merged keys yield to written ones', () => {
+  const document = read('a: &base {x: 1, y: 1}\nb: *base\nc:\n  y: 2\n  <<: *base');
+  expect(document).toEqual({ a: { x: 1, y: 1 }, b: { x: 1, y: 1 }, c: { x: 1, y: 2 } });
+  expect(document.b).not.toBe(document.a);
+});
+
+test('__proto__ is a key like any other', () => {
+  expect(Object.keys(read('__proto__: {polluted: true}'))).toEqual(['__proto__']);
+  expect({}.polluted).toBeUndefined();
+});
+
+test('empty documents are left out, whatever the line ends', () => {
+  const documents = readYaml('\uFEFF# banner\r\n---\r\n---\r\na: 1 # one\r\n---\r\n', 'a.yaml');
+  expect(documents).toMatchObject([{ value: { a: 1 }, line: 4 }]);
+  expect(noteAt(documents[0].value, 'a')).toMatchObject({ comment: ' one', line: 4 });
+});
+
+test.each([
+  ['a: x # c'],
+  ['a: "x" # c'],
+  ['a: # c\n  - x'],
+  ['a: [x, "y"] # c'],
+  ['a: [] # c'],
+  ['a: | # c\n  x'],
+  ['a: &anchor x # c'],
+])('the comment in %j belongs to its field', (text) => {
+  expect(noteAt(read(text), 'a').comment).toBe(' c');
+});
+
+test.each([['a: x#c'], ['a: "x # c"'], ['a: |\n  x # c\n  # c\nb: 1']])(
+  '%j has no comment',
+  (text) => {
+    const document = read(text);
+    expect([noteAt(document, 'a')?.comment, noteAt(document, 'b')?.above]).toEqual([
+      undefined,
+      undefined,
+    ]);
+  },
+);
+
+test.each([
+  ['a: 1\nb: [hunter2\nc: 2', /^a\.yaml:3: this is not valid YAML/],
+  ['a: 1\na: hunter2', /^a\.yaml:2: .*"a" appears twice/],
+  ['a: *hunter2', /^a\.yaml:1: .*no anchor/],
+  ['a: !hunter2%zz x', /^a\.yaml:1: /],
+])('the error for %j gives the line and no value', (text, message) => {
+  expect(() => read(text)).toThrow(message);
+  expect(() => read(text)).not.toThrow('hunter2');
+});
+
+test('aliases that multiply are refused', () => {
+  const levels = Array.from(
+    { length: 30 },
+    (_, level) => `l${level + 1}: &l${level + 1} [*l${level}, *l${level}, *l${level}]`,
+  );
+  expect(() => read(['l0: &l0 x', ...levels].join('\n'))).toThrow(
+    /aliases expand to more than the limit/,
+  );
+});
+
+test('deep nesting is refused', () => {
+  expect(() => read('['.repeat(100_000))).toThrow(/^a\.yaml:1: .*200/);
+});
+
+test('a field is located in its own document, or at the nearest field above it', () => {
+  const text = 'a: 1\n---\nspec:\n  items:\n    - x: 1\n    - x: 2\n';
+  expect(lineOfField(text, ['spec', 'items', 1, 'x'], 3)).toBe(6);
+  expect(lineOfField(text, ['spec', 'items', 7], 3)).toBe(4);
+});
