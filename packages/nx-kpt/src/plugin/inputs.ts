@@ -23,6 +23,7 @@ interface Reading {
 
 const MANIFESTS = '**/{Kptfile,Kustomization,.krmignore,*.yaml,*.yml,*.json}';
 const OVERLAYS = 'setters.*.{yaml,yml}';
+const GLOB_SYNTAX = /[*?[\]{}()!+@|,\\]/g;
 
 /** Says what a render reads in Nx's terms, so that `nx affected` picks exactly the right tasks. */
 export class InputPlanner {
@@ -144,7 +145,12 @@ export class InputPlanner {
 
 /** A path with a pattern below it. Nx's globs have no escapes, so `?` stands in for special characters. */
 export function glob(path: string, pattern = ''): string {
-  return posix.join('{workspaceRoot}', path.replace(/[*?[\]{}()!+@|,\\]/g, '?'), pattern);
+  return posix.join('{workspaceRoot}', path.replace(GLOB_SYNTAX, '?'), pattern);
+}
+
+/** Whether Nx takes a name literally. It reads outputs as globs, and would cache none of any other. */
+export function isLiteral(name: string): boolean {
+  return name.search(GLOB_SYNTAX) === -1;
 }
 
 function merge(readings: readonly Reading[]): Required<Reading> {

@@ -1,6 +1,7 @@
 import type { TargetConfiguration } from '@nx/devkit';
 import { OUTPUT_FOLDER } from '../package/listing.ts';
 import { DEFAULT_ENVIRONMENT, outputFolder } from '../package/output.ts';
+import { isLiteral } from './inputs.ts';
 import { type NxKptOptions, type Target, targetName } from './options.ts';
 
 /** The named input that holds everything a package's output depends on. */
@@ -61,14 +62,14 @@ export function targetsOf(
       outputs: [`{workspaceRoot}/${fingerprintFile('{options.environment}', '{projectName}')}`],
     },
     render: {
-      cache: plan.cache,
+      cache: plan.cache && isLiteral(plan.project),
       inputs: [...inputs, { dependentTasksOutputFiles: '**/*.sha256' }],
       outputs: [`{workspaceRoot}/${outputFolder('{options.environment}', '{projectName}')}`],
       dependsOn: [name('set')],
     },
     view: afterRender,
     validate: {
-      cache: true,
+      cache: [plan.project, ...plan.crdProviders].every(isLiteral),
       inputs: [...inputs, { dependentTasksOutputFiles: '**/*.yaml' }],
       outputs: [],
       dependsOn: [name('render'), ...inProjects('render', plan.crdProviders)],
