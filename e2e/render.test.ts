@@ -1,0 +1,159 @@
+import { chmodSync } from 'node:fs';
+import { execa } from 'execa';
+import { configMap, kptPackage } from './support/fixtures.ts';
+import { TestWorkspace, checkout, parseObjects } from './support/workspace.ts';
+
+const marked = (name) => `${configMap(name)}  tag: none # kpt-set: \${tag}\n`;
+
+const shop = (options) =>
+  new TestWorkspace(
+    {
+      ...kptPackage('apps/shop', { 'map.yaml': marked('shop') }, { values: { tag: 'one' } }),
+      ...kptPackage('apps/shop/cart', {
+        'map.yaml': marked('cart'),
+        'extra.yaml': configMap('extra'),
+      }),
+      ...kptPackage('apps/other'),
+    },
+    options,
+  );
+
+const tagOf = (workspace, ...project) => workspace.rendered(...project).at(-1).data.tag;
+
+test('the graph has a project for each package, and a second render comes from the cache', async () => {
+  const workspace = shop();
+  const { graph } = await workspace.nxJson('graph --print');
+  expect(graph.dependencies['apps-shop-cart']).toMatchObject([{ target: 'apps-shop' }]);
+
+  await workspace.nx('run-many -t render');
+  workspace.write({ dist: null });
+  expect(await workspace.nx('run-many -t render')).toContain(
+    'from the cache instead of running the command for 3 out of 6',
+  );
+  expect([tagOf(workspace, 'apps-shop-cart'), workspace.rendered('apps-other')]).toEqual([
+    'one',
+    [],
+  ]);
+});
+
+test('a change selects exactly the packages that it can alter', async () => {
+  const workspace = shop().commit();
+  const affected = async (file) => {
+    const { tasks } = await workspace.nxJson(`affected -t render --files=${file} --graph=stdout`);
+    return Object.keys(tasks.tasks)
+      .filter((id) => id.endsWith(':render'))
+      .sort();
+  };
+  expect(await affected('apps/shop/map.yaml')).toEqual(['apps-shop:render']);
+  expect(await affected('apps/shop/setters.yaml')).toEqual([
+    'apps-shop-cart:render',
+    'apps-shop:render',
+  ]);
+  expect(await affected('apps/shop/README.md')).toEqual([]);
+  workspace.write({ 'apps/shop/cart/extra.yaml': null });
+  expect(await affected('apps/shop/cart/extra.yaml')).toEqual(['apps-shop-cart:render']);
+});
+
+test.each(['--batch', '--batch=false'])(
+  'values set in a run are rendered in that run, with %s',
+  async (mode) => {
+    const workspace = shop();
+    await workspace.nx('run-many -t render');
+    await workspace.nx(['run-many', '-t', 'set', 'render', mode, '--values', 'tag=1.10,a b']);
+    expect(tagOf(workspace, 'apps-shop-cart')).toBe('1.10,a b');
+  },
+);
+
+test('an environment has its own overlay and output', async () => {
+  const workspace = shop({ environments: { prod: { context: 'prod' } } }).commit();
+  expect(await workspace.nx('set apps-shop -c prod --values tag=007')).toMatch(
+    /tag +007 +from apps\/shop\/setters\.prod\.yaml/,
+  );
+  expect(workspace.git('status', '--porcelain')).toBe('?? apps/shop/setters.prod.yaml');
+  await workspace.nx('render apps-shop-cart -c prod');
+  expect(tagOf(workspace, 'apps-shop-cart', 'prod')).toBe('007');
+});
+
+test('a cached render outlives neither a git-ignored file, a script nor a variable', async () => {
+  const script = (word) => `#!/bin/sh\nsed -e s/SCRIPT/${word}/\n`;
+  const workspace = new TestWorkspace(
+    kptPackage(
+      'app',
+      { '.gitignore': 'map.yaml', 'map.yaml': marked('ignored'), 'fn.sh': script('a') },
+      {
+        values: { tag: '' },
+        mutators: [{ exec: './fn.sh' }],
+        annotations: { 'nx-kpt.dev/from-env': 'tag=TAG' },
+      },
+    ),
+    { allowExec: true },
+  );
+  chmodSync(workspace.path('app/fn.sh'), 0o755);
+  const render = async (TAG) => {
+    await workspace.nx('render app', { TAG });
+    const [{ metadata, data }] = workspace.rendered('app');
+    return `${metadata.name} ${data.tag}`;
+  };
+  expect(await render('SCRIPT')).toBe('ignored a');
+  workspace.write({ 'app/map.yaml': marked('edited') });
+  expect(await render('SCRIPT')).toBe('edited a');
+  workspace.write({ 'app/fn.sh': script('b') });
+  expect(await render('SCRIPT')).toBe('edited b');
+  expect(await render('other')).toBe('edited other');
+});
+
+test('broken packages fail with file, line and remedy, lose their output, and spare the others', async () => {
+  const workspace = shop().write(kptPackage('apps/typo'));
+  await workspace.nx('run-many -t render');
+  workspace
+    .edit('apps/typo/Kptfile', 'metadata:', 'pipline: {}\nmetadata:')
+    .edit('apps/shop/setters.yaml', 'one', 'two');
+  workspace.write({
+    'apps/other/bad.yaml': 'a: 1\n b: 2\n',
+    ...kptPackage('a/b-c'),
+    ...kptPackage('a-b/c'),
+  });
+
+  const output = await workspace.nxFails('run-many -t render');
+  expect(output).toMatch(/apps\/other\/bad\.yaml:2: this is not valid YAML.*\nCorrect/);
+  expect(output).toMatch(/apps\/typo\/Kptfile:3: .*\nDid you mean "pipeline"/);
+  expect(output).toContain('the project name "a-b-c" is also that of');
+  expect(
+    ['apps-other', 'apps-typo'].filter((project) =>
+      workspace.exists(`dist/kpt/default/${project}`),
+    ),
+  ).toEqual([]);
+  expect(tagOf(workspace, 'apps-shop-cart')).toBe('two');
+});
+
+test.each(['my app', 'café', 'a[1]', 'a{b,c}', '(a)*'])(
+  'a folder named %j renders, is restored and is affected',
+  async (name) => {
+    const workspace = new TestWorkspace({
+      ...kptPackage(name, {}, { values: { tag: 'one' } }),
+      ...kptPackage(`${name}/leaf`, { 'map.yaml': marked('leaf') }),
+    }).commit();
+    await workspace.nx('run-many -t render');
+    await workspace.write({ dist: null }).nx('run-many -t render');
+    expect(tagOf(workspace, `${name}-leaf`)).toBe('one');
+    await workspace.edit(`${name}/setters.yaml`, 'one', 'two').nx('affected -t render --base=HEAD');
+    expect(tagOf(workspace, `${name}-leaf`)).toBe('two');
+    await workspace
+      .commit()
+      .edit(`${name}/leaf/map.yaml`, 'name: leaf', 'name: new')
+      .nx('affected -t render --base=HEAD');
+    expect(workspace.rendered(`${name}-leaf`)[0].metadata.name).toBe('new');
+  },
+);
+
+test('view prints the output, and through the nx-kpt command nothing else', async () => {
+  const workspace = shop();
+  expect(await workspace.nx('view apps-shop')).toContain('tag: one');
+  const env = { ...workspace.env, PATH: `${checkout}/node_modules/.bin:${process.env.PATH}` };
+  const { stdout } = await execa(
+    'node',
+    ['node_modules/nx-kpt/dist/cli.js', 'view', 'apps-shop-cart'],
+    { cwd: workspace.root, env, extendEnv: false },
+  );
+  expect(parseObjects(stdout)).toEqual(workspace.rendered('apps-shop-cart'));
+});

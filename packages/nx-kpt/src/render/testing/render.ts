@@ -1,0 +1,27 @@
+import { Repository } from '../../../../../e2e/support/workspace.ts';
+import { Sources } from '../../package/sources.ts';
+import { Values } from '../../values/values.ts';
+import { Renderer } from '../renderer.ts';
+
+/** Packages on disk that are rendered without Nx. */
+export class Packages extends Repository {
+  context({ environment = 'default', variables = {}, ...settings } = {}) {
+    const sources = new Sources(this.root);
+    const values = new Values(sources, environment, variables);
+    return {
+      sources,
+      environment,
+      values,
+      builtIns: true,
+      allowExec: true,
+      functionTimeout: 60,
+      isProject: () => true,
+      ...settings,
+    };
+  }
+
+  async render(directory, { reached = [], ...settings } = {}) {
+    const renderer = new Renderer(this.context(settings), (project) => reached.includes(project));
+    return (await renderer.render(directory)).resources.map(({ object }) => object);
+  }
+}

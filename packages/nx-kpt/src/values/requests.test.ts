@@ -1,0 +1,124 @@
+import fc from 'fast-check';
+import { configMap, kptPackage, kptfile, setters } from '../../../../e2e/support/fixtures.ts';
+import { Sources } from '../package/sources.ts';
+import { Packages } from '../render/testing/render.ts';
+import { SEEDED, awkwardText } from '../yaml/testing/arbitraries.ts';
+import { reportValues } from './report.ts';
+import { writeRequests } from './requests.ts';
+import { Usage } from './usage.ts';
+
+const MAP = `${configMap('ash')}  tag:   old   # kpt-set: \${tag}\n`;
+
+function set(packages, directories, values, environment = 'default') {
+  const outcomes = writeRequests(
+    new Sources(packages.root),
+    [directories].flat().map((directory) => ({ directory, environment, values })),
+  );
+  for (const outcome of outcomes.values()) if (outcome instanceof Error) throw outcome;
+  return [...outcomes.values()].flat();
+}
+
+function report(packages, directory) {
+  const { sources, values } = packages.context();
+  return reportValues(directory, values, new Usage(sources)).join('\n');
+}
+
+test('only the value and its marked fields change, in files as users save them', () => {
+  const text = `\uFEFF# banner\n---\n${MAP}\n---\n${configMap('elm')}`.replaceAll('\n', '\r\n');
+  const packages = new Packages(
+    kptPackage('app', { 'maps.yaml': text }, { values: { tag: 'old' } }),
+  );
+  expect(set(packages, 'app', 'tag=old')).toEqual([]);
+  expect(set(packages, 'app', 'tag=new')).toEqual(['app/setters.yaml', 'app/maps.yaml']);
+  expect(packages.read('app/maps.yaml')).toBe(text.replace('old', 'new'));
+  expect(packages.read('app/setters.yaml')).toBe(setters({ tag: 'new' }));
+});
+
+test.each(['default', 'prod'])(
+  'any text arrives exactly as given, in the %s environment',
+  async (environment) => {
+    const packages = new Packages(
+      kptPackage('app', { 'map.yaml': MAP }, { values: { tag: 'old' } }),
+    );
+    await fc.assert(
+      fc.asyncProperty(awkwardText, async (tag) => {
+        set(packages, 'app', `tag=${tag}`, environment);
+        expect((await packages.render('app', { environment }))[0].data.tag).toBe(tag);
+      }),
+      SEEDED,
+    );
+  },
+);
+
+test('with an environment, only its overlay is written', () => {
+  const packages = new Packages(kptPackage('app', { 'map.yaml': MAP }, { values: { tag: 'old' } }));
+  expect(set(packages, 'app', 'tag=new', 'prod')).toEqual(['app/setters.prod.yaml']);
+});
+
+test('a list can be emptied and filled again, and keeps its marker', () => {
+  const pod = (args) => `apiVersion: v1\nkind: Pod\nmetadata: {name: kiln}\nargs:${args}`;
+  const packages = new Packages(
+    kptPackage(
+      'app',
+      { 'pod.yaml': pod(' # kpt-set: ${flags}\n- a\n- b\n') },
+      { values: { flags: '[a, b]' } },
+    ),
+  );
+  set(packages, 'app', 'flags=[]');
+  expect(packages.read('app/pod.yaml')).toBe(pod(' [] # kpt-set: ${flags}\n'));
+  set(packages, 'app', 'flags=[c]');
+  expect(packages.read('app/pod.yaml')).toBe(pod(' # kpt-set: ${flags}\n  - c\n'));
+});
+
+test('values in the Kptfile are edited there', () => {
+  const withTag = (tag) =>
+    kptfile('app', { mutators: [{ image: 'apply-setters:v0.2', configMap: { tag } }] });
+  const packages = new Packages({ 'app/Kptfile': withTag('old') });
+  set(packages, 'app', 'tag=1.10');
+  expect(packages.read('app/Kptfile')).toBe(withTag('1.10'));
+});
+
+test('over many packages, a new name goes to the outermost that uses it', () => {
+  const packages = new Packages({
+    ...kptPackage('other', {}, { values: { size: '1' } }),
+    ...kptPackage('top', {}, { values: { size: '1' } }),
+    ...kptPackage('top/leaf', { 'map.yaml': MAP }, { values: { size: '1' } }),
+  });
+  expect(set(packages, ['top/leaf', 'other', 'top'], 'tag=new')).toEqual([
+    'top/setters.yaml',
+    'top/leaf/map.yaml',
+  ]);
+});
+
+test.each([
+  [['tag=new', 'tga=x'], {}, /no setter "tga"[^]*Did you mean "tag"/],
+  ['tag', {}, /takes name=value/],
+  [{ tag: 1.1 }, {}, /takes name=value/],
+  ['tag=new', { 'z.yaml': 'a: [ # kpt-set: ${tag}' }, /app\/z\.yaml:\d: this is not valid YAML/],
+])('%j writes nothing when it fails', (values, files, message) => {
+  const packages = new Packages(
+    kptPackage('app', { 'map.yaml': MAP, ...files }, { values: { tag: 'old' } }),
+  ).commit();
+  expect(() => set(packages, 'app', values)).toThrow(message);
+  expect(packages.git('status', '--porcelain')).toBe('');
+});
+
+test('the report gives origins, hides Secrets, and warns', () => {
+  const secret =
+    'apiVersion: v1\nkind: Secret\nmetadata:\n  name: s # kpt-set: ${name}\nstringData:\n  a: x # kpt-set: ${password}\n  b: x # kpt-set: ${replicas}\n';
+  const packages = new Packages({
+    ...kptPackage('top', {}, { values: { tag: 'outer' } }),
+    ...kptPackage(
+      'top/leaf',
+      { 'map.yaml': MAP, 'secret.yaml': secret },
+      { values: { tag: 'inner', name: 'db', password: 'hunter2', replcas: '2' } },
+    ),
+  });
+  const text = report(packages, 'top/leaf');
+  expect(text).toMatch(/^tag +outer +from top\/setters\.yaml$/m);
+  expect(text).toMatch(/^name +db /m);
+  expect(text).toMatch(/^password +\(hidden\)/m);
+  expect(text).toContain('"tag" is overridden by top/setters.yaml');
+  expect(text).toContain('no marker uses "replcas". Did you mean "replicas"?');
+  expect(text).toContain('top/leaf/secret.yaml:7: the setter "replicas" has no value');
+});
