@@ -1,12 +1,14 @@
+import { LineCounter } from 'yaml';
 import { remember } from '../support/collections.ts';
 import type { Location } from '../support/problem.ts';
-import { lineOfField } from './syntax.ts';
+import { offsetOfField, parseSyntax } from './syntax.ts';
 import type { FieldPath } from './value.ts';
 
-/** Finds the lines of many fields, parsing for each only the document that holds it. */
+/** Finds the lines of many fields. It parses only the documents that hold them, each once. */
 export class FieldLocator {
   readonly #read: (file: string) => string;
   readonly #lines = new Map<string, string[]>();
+  readonly #documents = new Map<string, (path: FieldPath) => number>();
 
   constructor(read: (file: string) => string) {
     this.#read = read;
@@ -14,9 +16,19 @@ export class FieldLocator {
 
   /** Where a field stands in the document that starts at a line, or the nearest field above it. */
   locate({ file, line }: Required<Location>, path: FieldPath): Location {
+    const lineOf = remember(this.#documents, `${file}:${line}`, () => this.#parse(file, line));
+    return { file, line: line - 1 + lineOf(path) };
+  }
+
+  #parse(file: string, start: number): (path: FieldPath) => number {
     const lines = remember(this.#lines, file, () => this.#read(file).split('\n'));
-    let end = line;
+    let end = start;
     while (end < lines.length && !/^---(\s|$)/.test(lines[end] ?? '')) end += 1;
-    return { file, line: line - 1 + lineOfField(lines.slice(line - 1, end).join('\n'), path) };
+    const text = lines.slice(start - 1, end).join('\n');
+
+    const counter = new LineCounter();
+    for (const { index } of text.matchAll(/(?<![^\n])/g)) counter.addNewLine(index);
+    const root = parseSyntax(text)[0]?.contents ?? null;
+    return (path) => counter.linePos(offsetOfField(root, path)).line;
   }
 }

@@ -45,12 +45,17 @@ export function lineOfField(text: string, path: FieldPath, documentLine = 1): nu
     ({ contents }) =>
       fieldsOf(contents).length > 0 && lineAt(contents?.range[1] ?? 0) >= documentLine,
   );
-  let node = document?.contents ?? null;
+  return lineAt(offsetOfField(document?.contents ?? null, path));
+}
+
+/** The offset of a field below `root`, or of the nearest one above it that is there. */
+export function offsetOfField(root: ParsedNode | null, path: FieldPath): number {
+  let node = root;
   let offset = node?.range[0] ?? 0;
   for (const key of path) {
     const field = fieldsOf(node).find((candidate) => candidate.key === key);
     if (!field) break;
     ({ node, start: offset } = field);
   }
-  return lineAt(offset);
+  return offset;
 }
