@@ -5,6 +5,8 @@ export const ANNOTATIONS = {
   fromEnv: 'nx-kpt.dev/from-env',
   context: 'nx-kpt.dev/context',
   cache: 'nx-kpt.dev/cache',
+  /** Written by `pull`: the id of a blueprint's content, for when the locked commit is gone. */
+  upstreamTree: 'nx-kpt.dev/upstream-tree',
 } as const;
 
 /** The items of a setting that is a list, which commas or line breaks separate. */

@@ -1,0 +1,113 @@
+import { lstatSync, readFileSync, readdirSync, readlinkSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { KPTFILE, type Kptfile, parseKptfile } from '../package/kptfile.ts';
+import { decodeText } from '../support/files.ts';
+import { attempt, Problem } from '../support/problem.ts';
+
+export interface File {
+  /** The bytes, or the target of a link. */
+  readonly content: Buffer;
+  readonly mode: 'plain' | 'executable' | 'link';
+}
+
+/** A folder in memory, by path from its top. */
+export type Files = ReadonlyMap<string, File>;
+
+export interface Change {
+  readonly path: string;
+  readonly before?: File;
+  readonly after?: File;
+}
+
+/** Folders that belong to other tools. A pull neither reads nor writes them. */
+export const FOREIGN_FOLDERS = new Set(['.git', '.nx', 'node_modules']);
+
+/** Every file and link below a folder. Links are not followed. */
+export function readFolder(top: string): Files {
+  const files = new Map<string, File>();
+  for (const path of pathsBelow(top)) {
+    const file = join(top, path);
+    const stats = lstatSync(file);
+    files.set(
+      path,
+      stats.isSymbolicLink()
+        ? { content: readlinkSync(file, 'buffer'), mode: 'link' }
+        : { content: readFileSync(file), mode: stats.mode & 0o100 ? 'executable' : 'plain' },
+    );
+  }
+  return files;
+}
+
+export function* pathsBelow(top: string, folder = ''): Generator<string> {
+  for (const entry of readdirSync(join(top, folder), { withFileTypes: true })) {
+    if (FOREIGN_FOLDERS.has(entry.name)) continue;
+    if (entry.isDirectory()) yield* pathsBelow(top, `${folder}${entry.name}/`);
+    else if (entry.isFile() || entry.isSymbolicLink()) yield folder + entry.name;
+  }
+}
+
+export function isSameFile(left: File | undefined, right: File | undefined): boolean {
+  if (!left || !right) return left === right;
+  return left.mode === right.mode && left.content.equals(right.content);
+}
+
+export function changesBetween(before: Files, after: Files): Change[] {
+  return pathsOf(before, after)
+    .map((path) => ({ path, before: before.get(path), after: after.get(path) }))
+    .filter((change) => !isSameFile(change.before, change.after));
+}
+
+export function pathsOf(...folders: Files[]): string[] {
+  return [...new Set(folders.flatMap((files) => [...files.keys()]))].sort();
+}
+
+export function filterFiles(files: Files, keep: (path: string) => boolean): Files {
+  return new Map([...files].filter(([path]) => keep(path)));
+}
+
+/** The files of a subfolder, by path from there. */
+export function subfolder(files: Files, folder: string): Files {
+  return new Map(
+    [...files]
+      .filter(([path]) => path.startsWith(`${folder}/`))
+      .map(([path, file]) => [path.slice(folder.length + 1), file]),
+  );
+}
+
+export function withSubfolder(files: Files, folder: string, content: Files): Files {
+  return new Map([
+    ...filterFiles(files, (path) => !path.startsWith(`${folder}/`)),
+    ...[...content].map(([path, file]) => [`${folder}/${path}`, file] as const),
+  ]);
+}
+
+/** The folders below the top that have a Kptfile, outermost first. */
+export function packagesIn(...folders: Files[]): string[] {
+  return pathsOf(...folders)
+    .filter((path) => path.endsWith(`/${KPTFILE}`))
+    .map((path) => posix.dirname(path))
+    .sort();
+}
+
+/** The Kptfile of a subfolder, if it has a valid one. */
+export function kptfileIn(files: Files, folder: string): Kptfile | undefined {
+  const path = posix.join(folder, KPTFILE);
+  const kptfile = attempt(() => parseKptfile(textOf(files.get(path)) ?? '', path));
+  return kptfile instanceof Problem ? undefined : kptfile;
+}
+
+/** The content of a file that is there and is text. */
+export function textOf(file: File | undefined): string | undefined {
+  if (!file || file.mode === 'link' || file.content.includes(0)) return undefined;
+  const text = attempt(() => decodeText(file.content, ''));
+  return text instanceof Problem ? undefined : text;
+}
+
+export function textFile(text: string, mode: File['mode'] = 'plain'): File {
+  return { content: Buffer.from(text), mode };
+}
+
+/** Whether a file is about the package's place in this workspace, and not part of its content. */
+export function isWorkspaceFile(path: string): boolean {
+  return /(^|\/)(project\.json|resourcegroup\.yaml|setters\.[^/]+\.ya?ml|\.gitignore)$/.test(path);
+}

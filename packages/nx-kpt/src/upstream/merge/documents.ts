@@ -1,0 +1,90 @@
+import { posix } from 'node:path';
+import { groupOf } from '../../kubernetes/object.ts';
+import { KPTFILE } from '../../package/kptfile.ts';
+import { isManifestName } from '../../package/listing.ts';
+import { isKustomizationFile, missingFrom } from '../../package/resources.ts';
+import { Problem, attempt } from '../../support/problem.ts';
+import { same } from '../../yaml/compare.ts';
+import { textsOf } from '../../yaml/notes.ts';
+import { readYaml } from '../../yaml/read.ts';
+import { type Value, isCollection, mappingAt, stringAt } from '../../yaml/value.ts';
+import { type File, isSameFile, textOf } from '../files.ts';
+import { withoutMarks } from './kpt-marks.ts';
+import { savedLike } from './lines.ts';
+
+export interface Document {
+  readonly file: string;
+  readonly line: number;
+  /** As it is written. */
+  readonly original: Value;
+  /** Without kpt's marks. */
+  readonly value: Value;
+  /** The section of the file that it stands in. */
+  readonly section: number;
+  readonly source: string;
+  /** Nothing for what is known by its file alone, such as a kustomization or a list of patches. */
+  readonly identity?: { readonly type: string; readonly namespace: string; readonly name: string };
+}
+
+export interface Manifest {
+  readonly text: string;
+  /** The text, cut before each `---`. */
+  readonly sections: readonly string[];
+  readonly documents: readonly Document[];
+}
+
+/** A file as documents, or nothing when it can only be merged as text. */
+export function parseManifest(text: string | undefined, file: string): Manifest | undefined {
+  if (text === undefined || !(isManifestName(file) || isKustomizationFile(file))) return undefined;
+  const parsed = attempt(() => readYaml(text, file));
+  if (parsed instanceof Problem || !parsed.every(({ value }) => isCollection(value)))
+    return undefined;
+
+  const sections = text.split(/^(?=---(?:\s|$))/m);
+  let lastLine = 0;
+  const lastLines = sections.map((section) => (lastLine += section.split('\n').length - 1));
+  const documents = parsed.map(({ value, line }): Document => {
+    const section = lastLines.slice(0, -1).filter((last) => last < line).length;
+    const [source = '', identity] = [sections[section], identityOf(value, file)];
+    return { file, line, original: value, value: withoutMarks(value), section, source, identity };
+  });
+  const isAmbiguous =
+    documents.filter(({ identity }) => !identity).length > 1 ||
+    new Set(documents.map(({ section }) => section)).size < documents.length;
+  return isAmbiguous ? undefined : { text, sections, documents };
+}
+
+/** Whether a user changed a document's data or comments. kpt's own rewriting does not count. */
+export function isEditedDocument(base: Document, local: Document): boolean {
+  const known = new Set(commentLines(base.source));
+  return (
+    !same(base.value, local.value) || commentLines(local.source).some((line) => !known.has(line))
+  );
+}
+
+/** The same for a whole file, where other line endings do not count either. */
+export function isEditedFile(
+  path: string,
+  base: File | undefined,
+  local: File | undefined,
+): boolean {
+  if (isSameFile(base, local)) return false;
+  const [before, after] = [textOf(base), textOf(local)];
+  if (before === undefined || after === undefined) return true;
+  if (savedLike(after, before) === after) return false;
+  const [was, is] = [before, after].map((text) => parseManifest(text, path)?.documents);
+  if (!was?.length || was.length !== is?.length) return true;
+  return was.some((document, index) => isEditedDocument(document, is[index] as Document));
+}
+
+function commentLines(source: string): string[] {
+  return source.match(/(?<=^[ \t\uFEFF]*)#.*\S/gm) ?? [];
+}
+
+function identityOf(value: Value, file: string): Document['identity'] {
+  const isWholeFile = isKustomizationFile(file) || posix.basename(file) === KPTFILE;
+  if (isWholeFile || file.endsWith('.json') || missingFrom(value)) return undefined;
+  const { namespace = '', name = '' } = textsOf(mappingAt(value, 'metadata'));
+  const type = `${groupOf(stringAt(value, 'apiVersion') ?? '')}/${stringAt(value, 'kind') ?? ''}`;
+  return { type, namespace, name };
+}

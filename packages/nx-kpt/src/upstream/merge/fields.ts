@@ -1,0 +1,153 @@
+import { type Slot, sameField } from '../../yaml/compare.ts';
+import { annotate, copyField, noteAt, setNote, textAt } from '../../yaml/notes.ts';
+import {
+  type Collection,
+  type FieldPath,
+  type Key,
+  type Mapping,
+  type Value,
+  entriesOf,
+  equal,
+  isCollection,
+  isMapping,
+  put,
+  valueAt,
+} from '../../yaml/value.ts';
+import { mergeLines } from './lines.ts';
+import { isKeyed, matchItems } from './lists.ts';
+import { type Side, type Sides, changedSide, mapSides } from './sides.ts';
+
+export interface FieldConflict {
+  /** Its place in the local document. */
+  readonly path: FieldPath;
+  readonly slots: Sides<Slot>;
+}
+
+/** Mappings whose entries have nothing to do with each other, so that no mapping is an empty one. */
+const OPEN_MAPPINGS = new Set<Key | undefined>([
+  'labels',
+  'annotations',
+  'data',
+  'stringData',
+  'binaryData',
+]);
+
+/** Merges three versions of a document, field by field, with the comments at the ends of lines. */
+export function mergeFields(
+  documents: Sides<Value | undefined>,
+  winner: Side,
+): { value: Value; conflicts: FieldConflict[] } {
+  const merger = new FieldMerger(winner);
+  const result: Value[] = [];
+  const slots = mapSides(documents, (document): Slot => [{ document }, 'document']);
+  merger.merge(slots, [result, 0], []);
+  return { value: result[0] ?? null, conflicts: merger.conflicts };
+}
+
+class FieldMerger {
+  readonly conflicts: FieldConflict[] = [];
+  readonly #winner: Side;
+
+  constructor(winner: Side) {
+    this.#winner = winner;
+  }
+
+  merge(slots: Sides<Slot>, target: Slot, path: FieldPath): void {
+    const onlyChange = changedSide(slots, sameField);
+    if (onlyChange) {
+      copyField(...slots[onlyChange], ...target);
+      return;
+    }
+
+    const values = mapSides(slots, (slot) => valueAt(...slot));
+    const combined = this.#collection(values, path) ?? mergeStrings(values);
+    if (combined === undefined) {
+      const side = changedSide(slots, isSameValue) ?? this.#conflict(slots, path);
+      copyField(...slots[side], ...target);
+      if (values.local === undefined || values.upstream === undefined) return;
+    } else {
+      const isGone = isCollection(combined) && entriesOf(combined).length === 0;
+      if (isGone && (values.local === undefined || values.upstream === undefined)) return;
+      put(...target, combined);
+      setNote(...target, noteAt(...slots.local));
+    }
+    this.#comment(slots, target, path);
+  }
+
+  #collection(values: Sides<Value | undefined>, path: FieldPath): Collection | undefined {
+    const { base, local, upstream } = values;
+    const field = path.at(-1);
+    const present = [local, upstream].filter((value) => value !== undefined);
+    const inBoth = present.length === 2;
+    if (present.every(isMapping) && (inBoth || OPEN_MAPPINGS.has(field))) {
+      return this.#mapping(
+        mapSides(values, (value) => (isMapping(value) ? value : {})),
+        path,
+      );
+    }
+    if (!present.every((value) => Array.isArray(value))) return undefined;
+    const lists = mapSides(values, (value) => (Array.isArray(value) ? value : []));
+    const hasHistory = inBoth && Array.isArray(base);
+    return hasHistory || isKeyed(field, lists) ? this.#list(lists, path) : undefined;
+  }
+
+  #mapping(mappings: Sides<Mapping>, path: FieldPath): Mapping {
+    const result: Mapping = {};
+    for (const key of mergeKeyOrder(mappings)) {
+      const slots = mapSides(mappings, (mapping): Slot => [mapping, key]);
+      this.merge(slots, [result, key], [...path, key]);
+    }
+    return result;
+  }
+
+  #list(lists: Sides<Value[]>, path: FieldPath): Value[] {
+    const result: Value[] = [];
+    for (const match of matchItems(path.at(-1), lists)) {
+      const slots = mapSides(match, (item): Slot => (item ? [item.list, item.index] : [[], 0]));
+      this.merge(
+        slots,
+        [result, result.length],
+        [...path, (match.local ?? match.base)?.index ?? 0],
+      );
+    }
+    return result;
+  }
+
+  /** Two comments are not worth a stop, unless they are markers and so decide the value. */
+  #comment(slots: Sides<Slot>, target: Slot, path: FieldPath): void {
+    const comments = mapSides(slots, (slot) => noteAt(...slot)?.comment);
+    const isMarker = [comments.local, comments.upstream].some((text) => text?.includes('kpt-set:'));
+    const side = changedSide(comments) ?? (isMarker ? this.#conflict(slots, path) : 'local');
+    annotate(...target, { comment: comments[side] });
+  }
+
+  #conflict(slots: Sides<Slot>, path: FieldPath): Side {
+    if (this.conflicts.at(-1)?.slots !== slots) this.conflicts.push({ path, slots });
+    return this.#winner;
+  }
+}
+
+function isSameValue(left: Slot, right: Slot): boolean {
+  return equal(valueAt(...left), valueAt(...right)) && textAt(...left) === textAt(...right);
+}
+
+/** The local keys, with each of upstream's new ones before the key that follows it there. */
+function mergeKeyOrder({ local, upstream }: Sides<Mapping>): string[] {
+  const keys = Object.keys(local);
+  let position = keys.length;
+  for (const key of Object.keys(upstream).toReversed()) {
+    if (Object.hasOwn(local, key)) position = keys.indexOf(key);
+    else keys.splice(position, 0, key);
+  }
+  return keys;
+}
+
+/** A file inside a ConfigMap merges like any other text. */
+function mergeStrings({ base, local, upstream }: Sides<Value | undefined>): string | undefined {
+  if (typeof base !== 'string' || typeof local !== 'string' || typeof upstream !== 'string') {
+    return undefined;
+  }
+  if (!base.trim().includes('\n')) return undefined;
+  const { text, conflicts } = mergeLines({ base, local, upstream }, 'local');
+  return conflicts.length === 0 ? text : undefined;
+}

@@ -1,0 +1,70 @@
+import { same } from '../../yaml/compare.ts';
+import { editYaml } from '../../yaml/edit.ts';
+import { type Value, valueAt } from '../../yaml/value.ts';
+import { type Document, type Manifest, parseManifest } from './documents.ts';
+import { withMarksOf } from './kpt-marks.ts';
+import { mergeLines, savedLike } from './lines.ts';
+import { type Sides, mapSides } from './sides.ts';
+
+export interface MergedDocument {
+  /** The local version where there is one, else upstream's. */
+  readonly source: Document;
+  readonly value: Value;
+}
+
+/**
+ * The text of a file that is to hold `wanted`, or nothing when the file is to go. A merge by line
+ * brings upstream's comments and layout along, so it is the draft, and edits by range correct it.
+ */
+export function writeManifest(
+  file: string,
+  versions: Sides<Manifest | undefined>,
+  wanted: readonly MergedDocument[],
+): string | undefined {
+  const draft = draftOf(file, versions);
+  const documents = draft?.documents ?? [];
+  const agrees = (isAlike: (left: Value, right: Value) => boolean): boolean =>
+    documents.length === wanted.length &&
+    wanted.every(({ value }, index) => isAlike(value, documents[index]?.value ?? null));
+
+  if (agrees(same)) return draft?.text;
+  if (wanted.length === 0) return undefined;
+  const text = draft && agrees(isSameResource) ? draft.text : assemble(versions.local, wanted);
+  return editYaml(text, file, (written) => {
+    for (const [index, { source, value }] of wanted.entries()) {
+      Object.assign(written[index] ?? {}, { value: withMarksOf(source.original, value) });
+    }
+  });
+}
+
+function draftOf(file: string, versions: Sides<Manifest | undefined>): Manifest | undefined {
+  const { base, local, upstream } = versions;
+  if (local?.text === base?.text) return upstream;
+  if (!base || !local || !upstream || upstream.text === base.text) return local;
+  const { text } = mergeLines(
+    mapSides({ base, local, upstream }, (manifest) => manifest.text),
+    'local',
+  );
+  return parseManifest(text, file) ?? local;
+}
+
+function isSameResource(left: Value, right: Value): boolean {
+  return [['kind'], ['metadata', 'name']].every(
+    (path) => valueAt(left, ...path) === valueAt(right, ...path),
+  );
+}
+
+/** Joins the documents' own texts. Local sections that hold only comments keep their places. */
+function assemble(local: Manifest | undefined, wanted: readonly MergedDocument[]): string {
+  const sections = wanted.map(({ source }) => source.source);
+  const used = new Set(local?.documents.map(({ section }) => section));
+  for (const [index, section] of local?.sections.entries() ?? []) {
+    if (!used.has(index) && section.includes('#')) sections.splice(index, 0, section);
+  }
+  const text = sections
+    .map((section) => section.replace(/^\uFEFF/, '').replace(/(?<!\n)$/, '\n'))
+    .map((section, index) => (index === 0 || /^---\s/.test(section) ? section : `---\n${section}`))
+    .join('');
+  const model = local?.text ?? sections[0] ?? '';
+  return savedLike(model, model.startsWith('---') ? text : text.replace(/^---\r?\n/, ''));
+}

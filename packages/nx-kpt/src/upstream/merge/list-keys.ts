@@ -1,0 +1,87 @@
+import { noteAt, textAt } from '../../yaml/notes.ts';
+import { type Key, type Value, isMapping } from '../../yaml/value.ts';
+import type { KeyOf } from './pairing.ts';
+
+export interface Item {
+  readonly list: Value[];
+  readonly index: number;
+  readonly value: Value;
+}
+
+/** How the items of one list are told apart. */
+export interface ListKeys {
+  /** Whether every item has a key, so that the list is a set of named things. */
+  readonly keyed: boolean;
+  /** Two items that agree in one of these are one item, whoever added them. */
+  readonly identities: readonly KeyOf<Item>[];
+  /** These recognise an item whose key was edited. */
+  readonly hints: readonly KeyOf<Item>[];
+  /** Whether an item that takes the place of another is an edit of it. */
+  readonly positional: boolean;
+}
+
+/** Kubernetes' merge keys other than `name`, by the list's field. */
+const MERGE_KEYS = new Map<Key | undefined, readonly string[]>([
+  ['ports', ['containerPort', 'port']],
+  ['volumeMounts', ['mountPath']],
+  ['volumeDevices', ['devicePath']],
+  ['hostAliases', ['ip']],
+  ['conditions', ['type']],
+  ['topologySpreadConstraints', ['topologyKey']],
+  ['ownerReferences', ['uid']],
+]);
+
+export function keysFor(field: Key | undefined, items: readonly Item[]): ListKeys {
+  const allHave = (...keys: string[]): boolean =>
+    items.every((item) => keys.some((key) => fieldOf(item, key) !== undefined));
+
+  if ((field === 'mutators' || field === 'validators') && allHave('image', 'exec')) {
+    const withConfig: KeyOf<Item> = (item) =>
+      [functionOf(item), fieldOf(item, 'configPath')].join();
+    return {
+      keyed: true,
+      identities: [nameOf, withConfig],
+      hints: [functionOf],
+      positional: false,
+    };
+  }
+  const key = [...(MERGE_KEYS.get(field) ?? []), 'name'].find((candidate) => allHave(candidate));
+  if (key === undefined) {
+    const identities = field === 'args' || field === 'command' ? [flagOf] : [];
+    return { keyed: false, identities, hints: [], positional: true };
+  }
+  const identity: KeyOf<Item> = (item) => fieldOf(item, key);
+  if (field === 'ports') {
+    const withProtocol: KeyOf<Item> = (item) =>
+      [identity(item), fieldOf(item, 'protocol') ?? 'TCP'].join();
+    return { keyed: true, identities: [withProtocol, nameOf], hints: [identity], positional: true };
+  }
+  const hints = [nameOf, ({ value }: Item) => markerAt(value, key)];
+  return { keyed: true, identities: [identity], hints, positional: false };
+}
+
+/** A field that a setter fills in keeps its marker, whatever value it is given. */
+export function markerAt(mapping: Value | undefined, key: string): string | undefined {
+  const comment = isMapping(mapping) ? noteAt(mapping, key)?.comment : undefined;
+  return comment?.includes('kpt-set:') ? comment.trim() : undefined;
+}
+
+function fieldOf({ value }: Item, key: string): string | undefined {
+  return isMapping(value) ? textAt(value, key) : undefined;
+}
+
+function nameOf(item: Item): string | undefined {
+  return fieldOf(item, 'name');
+}
+
+/** A pipeline's function, whatever its registry and version. */
+function functionOf(item: Item): string {
+  return fieldOf(item, 'image')?.replace(/^.*\/|[:@].*$/g, '') ?? fieldOf(item, 'exec') ?? '';
+}
+
+/** `--port=80` and `--port=81` are one argument, and so are the values after a `--port`. */
+function flagOf({ list, index, value }: Item): string | undefined {
+  if (typeof value === 'string' && value.startsWith('-')) return value.split('=')[0];
+  const previous = list[index - 1];
+  return typeof previous === 'string' && /^-[^=]+$/.test(previous) ? `${previous} ` : undefined;
+}

@@ -1,0 +1,109 @@
+import { posix } from 'node:path';
+import { KPTFILE, type Kptfile } from '../../package/kptfile.ts';
+import { isWithin } from '../../support/paths.ts';
+import { Problem } from '../../support/problem.ts';
+import {
+  type Files,
+  changesBetween,
+  filterFiles,
+  isWorkspaceFile,
+  kptfileIn,
+  packagesIn,
+  pathsOf,
+  subfolder,
+  textFile,
+} from '../files.ts';
+import type { Strategy } from '../strategies.ts';
+import { isEditedFile } from './documents.ts';
+import { mergeKptfile } from './kptfile.ts';
+import { keptNote } from './manifests.ts';
+import { type Merge, type Sides, allSides, mapSides } from './sides.ts';
+import { mergeFiles } from './tree.ts';
+
+/** The files that a package has after an update. Its `upstream` and lock are left as they are. */
+export function mergePackage(files: Sides<Files>, strategy: Strategy, merge: Merge): Files {
+  const replaces = strategy === 'force-delete-replace';
+  const apart = packagesIn(...allSides(files)).filter((folder) =>
+    standsApart(folder, files, replaces, merge),
+  );
+  const isShared = (path: string): boolean =>
+    path !== KPTFILE && !apart.some((folder) => isWithin(path, folder));
+  const shared = mapSides(files, (side) => filterFiles(side, isShared));
+
+  // A nested package that upstream only points to gets its files from a pull of its own.
+  const pointers = packagesIn(shared.base).filter((folder) =>
+    isPointer(kptfileIn(shared.base, folder)),
+  );
+  const isOwn = (path: string): boolean =>
+    pointers.some((folder) => isWithin(path, folder)) ||
+    (isWorkspaceFile(path) && !shared.base.has(path));
+  if (strategy === 'fast-forward') requireUnedited(shared, isOwn, merge);
+
+  const local = replaces
+    ? new Map([...shared.base, ...filterFiles(shared.local, isOwn)])
+    : shared.local;
+  const rules: Merge = replaces ? { ...merge, winner: 'upstream', conflicts: [] } : merge;
+  return new Map([
+    ...mergeFiles({ ...shared, local }, rules),
+    ...filterFiles(files.local, (path) => !isShared(path)),
+    [KPTFILE, textFile(mergeKptfile(files, rules), files.local.get(KPTFILE)?.mode)],
+  ]);
+}
+
+/** Whether a subpackage stays as it is here, whatever upstream did to it. */
+function standsApart(
+  folder: string,
+  files: Sides<Files>,
+  replaces: boolean,
+  merge: Merge,
+): boolean {
+  const { base, local, upstream } = mapSides(files, (side) => subfolder(side, folder));
+  const name = posix.join(merge.directory, folder);
+  if (base.size === 0) return upstream.size === 0;
+
+  const [was, is] = [kptfileIn(base, '.'), kptfileIn(local, '.')];
+  if (is?.upstream && hasMoved(was, is)) {
+    if (changesBetween(base, upstream).length === 0) return true;
+    merge.notes.push(
+      `${name} follows ${is.upstream.ref} here, so upstream's changes to it are left out.`,
+    );
+    return true;
+  }
+  if (replaces || !base.has(KPTFILE)) return false;
+  if (local.size === 0) return true;
+  if (upstream.size > 0) return false;
+  const isEdited = [...local].some(([path, file]) => isEditedFile(path, base.get(path), file));
+  if (isEdited) merge.notes.push(keptNote(name));
+  return isEdited;
+}
+
+function hasMoved(base: Kptfile | undefined, local: Kptfile): boolean {
+  const fields = ['repo', 'directory', 'ref'] as const;
+  return (
+    fields.some((field) => base?.upstream?.[field] !== local.upstream?.[field]) ||
+    (base?.upstreamLock !== undefined && base.upstreamLock.commit !== local.upstreamLock?.commit)
+  );
+}
+
+function isPointer(kptfile: Kptfile | undefined): boolean {
+  return kptfile?.upstream !== undefined && kptfile.upstreamLock === undefined;
+}
+
+function requireUnedited(
+  { base, local }: Sides<Files>,
+  isOwn: (path: string) => boolean,
+  { directory }: Merge,
+): void {
+  const edited = pathsOf(base, local).filter(
+    (path) => !isOwn(path) && isEditedFile(path, base.get(path), local.get(path)),
+  );
+  if (edited.length === 0) return;
+  const list = edited.map((path) => `\n  ${posix.join(directory, path)}`).join('');
+  throw new Problem(
+    `fast-forward updates only a package with no local changes, and this one has some:${list}`,
+    {
+      at: { file: posix.join(directory, KPTFILE) },
+      remedy: 'To keep them, run again with --strategy=resource-merge.',
+    },
+  );
+}

@@ -1,0 +1,3 @@
+export const STRATEGIES = ['resource-merge', 'fast-forward', 'force-delete-replace'] as const;
+
+export type Strategy = (typeof STRATEGIES)[number];
