@@ -1,0 +1,64 @@
+import { posix } from 'node:path';
+import semver from 'semver';
+import type { Kptfile } from '../package/kptfile.ts';
+import { directoryTags, namesUnder } from './git/refs.ts';
+import { locating } from './plan.ts';
+import { describeLock } from './report.ts';
+import { isLocked } from './state.ts';
+import { findLocked, requestedUpstream } from './update.ts';
+import { type Upstreams, type Version, isSnapshot } from './upstreams.ts';
+import { unseenEdits } from './worktree.ts';
+
+/** Says whether a package's upstream has a newer tag or commit. It changes nothing. */
+export function checkPackage(upstreams: Upstreams, kptfile: Kptfile): Promise<string[]> {
+  return locating(kptfile, async () => {
+    const directory = posix.dirname(kptfile.file);
+    const upstream = requestedUpstream(kptfile, {});
+    const { upstreamLock: lock } = kptfile;
+    const latest = await upstreams.resolve(directory, upstream);
+    const news: string[] = [];
+
+    if (!lock || !isLocked(kptfile)) {
+      news.push(`${describeLock(latest)} is not pulled yet.`);
+    } else if (lock.commit !== latest.commit) {
+      const hasChanged = (await findLocked(upstreams, kptfile, lock))?.tree !== latest.tree;
+      const newer = isSnapshot(latest)
+        ? 'its blueprint has uncommitted edits'
+        : `${lock.ref} has a newer commit, ${latest.commit.slice(0, 7)}`;
+      if (hasChanged) news.push(`${newer}. Pull with --update.`);
+      else if (!latest.repository.isLocal)
+        news.push(`${newer}, which changes nothing in this package.`);
+    }
+    const tag = await newerTag(latest, upstream.directory, upstream.ref);
+    if (tag) news.push(`${tag} is newer than ${upstream.ref}. Pull with --ref=${tag}.`);
+    if (lock && news.length === 0) news.push(`up to date at ${describeLock(lock)}.`);
+    const unseen = await unseenEdits(latest, upstream);
+    return [...news.map((line) => `${directory}: ${line}`), ...unseen];
+  });
+}
+
+/** The highest version in the same series of tags. A pre-release counts only after another. */
+async function newerTag(
+  current: Version,
+  directory: string,
+  ref: string,
+): Promise<string | undefined> {
+  const { series, version } = parseTag(current.ref);
+  if (!current.isTag || !version) return undefined;
+  const [newest] = namesUnder(await current.repository.refs(), 'refs/tags/')
+    .flatMap((name) => {
+      const tag = parseTag(name);
+      return tag.version && tag.series === series ? { name, version: tag.version } : [];
+    })
+    .filter((tag) => tag.version.prerelease.length === 0 || version.prerelease.length > 0)
+    .sort((a, b) => b.version.compare(a.version));
+  if (!newest || newest.version.compare(version) <= 0) return undefined;
+  const isShortened = directoryTags(directory, ref).includes(current.ref);
+  return newest.name.slice(isShortened ? current.ref.length - ref.length : 0);
+}
+
+function parseTag(name: string): { series: string; version: semver.SemVer | null } {
+  const [, series = name, version = ''] =
+    /^(.*?)v?(\d+(?:\.\d+){0,2}(?:[-+][\w.+-]*)?)$/.exec(name) ?? [];
+  return { series, version: semver.coerce(version, { includePrerelease: true, loose: true }) };
+}

@@ -1,0 +1,29 @@
+import { lazy } from '../../support/collections.ts';
+import { type Refs, parseRefs } from './refs.ts';
+import { type Repository, findObject } from './repository.ts';
+import { askGit } from './run.ts';
+
+/** The checkout that the workspace is in, as an upstream. It is only read. */
+export class LocalRepository implements Repository {
+  readonly folder: string;
+  readonly name = 'this repository';
+  readonly isLocal = true;
+
+  constructor(folder: string) {
+    this.folder = folder;
+  }
+
+  readonly refs = lazy(async (): Promise<Refs> => {
+    const listing = await askGit(this.folder, ['show-ref', '--head', '--dereference']);
+    const refs = parseRefs(listing ?? '');
+    // CI checks out a commit and no branch, so there `main` is only known as `origin/main`.
+    const fromOrigin = [...refs]
+      .filter(([name]) => /^refs\/remotes\/origin\/(?!HEAD$)/.test(name))
+      .map(([name, commit]) => [name.replace('remotes/origin', 'heads'), commit] as const);
+    return new Map([...fromOrigin, ...refs]);
+  });
+
+  obtain(commit: string): Promise<string | undefined> {
+    return findObject(this.folder, commit, 'commit');
+  }
+}

@@ -1,0 +1,91 @@
+import { createHash } from 'node:crypto';
+import { mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { lazy, remember } from '../../support/collections.ts';
+import { withLock } from '../../support/lock.ts';
+import { Problem } from '../../support/problem.ts';
+import type { ProgramResult } from '../../support/program.ts';
+import { type Refs, isFullCommitId, parseRefs } from './refs.ts';
+import { type Repository, findObject } from './repository.ts';
+import { git, redact, runGit } from './run.ts';
+
+/** Git's largest depth: it completes a shallow repository, and is harmless in any other. */
+const WHOLE_HISTORY = '--depth=2147483647';
+const EVERY_REF = ['+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*'];
+
+/** The commits of a remote repository that were ever pulled on this machine. */
+export class Mirror implements Repository {
+  readonly folder: string;
+  readonly name: string;
+  readonly isLocal = false;
+  readonly #address: string;
+  readonly #commits = new Map<string, Promise<string | undefined>>();
+
+  constructor(address: string) {
+    this.#address = address;
+    this.name = redact(address);
+    const id = createHash('sha256').update(this.name).digest('hex').slice(0, 24);
+    this.folder = join(cacheFolder(), 'git', id);
+    mkdirSync(this.folder, { recursive: true });
+  }
+
+  readonly refs = lazy(async (): Promise<Refs> => {
+    const patterns = ['HEAD', 'refs/heads/*', 'refs/tags/*'];
+    const result = await runGit(this.folder, ['ls-remote', '--', this.#address, ...patterns]);
+    return parseRefs(this.#outputOf(result));
+  });
+
+  obtain(commit: string): Promise<string | undefined> {
+    return remember(this.#commits, commit, async () => {
+      const known = await findObject(this.folder, keptAs(commit), 'commit');
+      return known ?? withLock(`${this.folder}.lock`, () => this.#download(commit));
+    });
+  }
+
+  async #download(commit: string): Promise<string | undefined> {
+    this.#removeGitLocks();
+    await git(this.folder, ['init', '--bare', '--quiet', '--template=']);
+    if (isFullCommitId(commit)) {
+      const { outcome } = await this.#fetch('--depth=1', [`+${commit}:${keptAs(commit)}`]);
+      if (outcome === 'succeeded') return findObject(this.folder, commit, 'commit');
+    }
+    // A short id, or a server that hands out only what a ref leads to.
+    const deep = await this.#fetch(WHOLE_HISTORY, EVERY_REF);
+    if (deep.outcome !== 'succeeded') this.#outputOf(await this.#fetch('--force', EVERY_REF));
+    const found = await findObject(this.folder, commit, 'commit');
+    if (found) await git(this.folder, ['update-ref', keptAs(found), found]);
+    return found;
+  }
+
+  #fetch(option: string, refspecs: readonly string[]): Promise<ProgramResult> {
+    return runGit(this.folder, [
+      ...['--git-dir=.', 'fetch', '--quiet', '--no-tags', '--prune', '--no-auto-gc'],
+      ...['--no-write-fetch-head', option, '--', this.#address, ...refspecs],
+    ]);
+  }
+
+  /** Under our own lock, any of git's is left from a run that was killed. */
+  #removeGitLocks(): void {
+    for (const path of readdirSync(this.folder, { recursive: true, encoding: 'utf8' })) {
+      if (path.endsWith('.lock')) rmSync(join(this.folder, path), { force: true });
+    }
+  }
+
+  #outputOf({ outcome, stdout, stderr }: ProgramResult): string {
+    if (outcome === 'succeeded') return stdout.toString();
+    throw new Problem(`git could not read the repository ${this.name}.\n${redact(stderr)}`, {
+      remedy: `Check the address, and that this works without a prompt: git ls-remote ${this.name}`,
+    });
+  }
+}
+
+/** A ref is written only when all of its objects have arrived, and keeps them from being pruned. */
+function keptAs(commit: string): string {
+  return `refs/pulled/${commit}`;
+}
+
+function cacheFolder(): string {
+  const { NX_KPT_CACHE_DIR: own, XDG_CACHE_HOME: shared } = process.env;
+  return resolve(own || join(shared || join(homedir(), '.cache'), 'nx-kpt'));
+}

@@ -1,0 +1,57 @@
+import { Problem } from '../../support/problem.ts';
+import { FOREIGN_FOLDERS, type File, type Files } from '../files.ts';
+import { findObject } from './repository.ts';
+import { askGit, git } from './run.ts';
+
+export interface Tree {
+  readonly files: Files;
+  /** The symbolic links and submodules, which are not fetched. */
+  readonly skipped: readonly { readonly path: string; readonly kind: string }[];
+}
+
+const SKIPPED_MODES: Record<string, string> = { 120000: 'symbolic link', 160000: 'submodule' };
+
+/** The id of the folder at `path` in a commit, if there is a folder there. */
+export async function findTree(
+  folder: string,
+  commit: string,
+  path: string,
+): Promise<string | undefined> {
+  const name = `${commit}:${path === '.' ? '' : path}`;
+  const id = await askGit(folder, ['rev-parse', '--verify', '--quiet', name]);
+  return id !== undefined && (await findObject(folder, id, 'tree')) === id ? id : undefined;
+}
+
+/** Reads a tree into memory. Nothing is checked out, so no link is followed and no filter runs. */
+export async function readTree(folder: string, tree: string): Promise<Tree> {
+  const listing = await git(folder, ['ls-tree', '-r', '-z', '--full-tree', tree]);
+  const entries = [...listing.toString().matchAll(/(\d+) \w+ (\w+)\t([^\0]+)\0/g)]
+    .map(([, mode = '', id = '', path = '']) => ({ id, path, mode, kind: SKIPPED_MODES[mode] }))
+    .filter(({ path }) => isContent(path));
+  const blobs = entries.filter(({ kind }) => kind === undefined);
+
+  const input = blobs.map(({ id }) => `${id}\n`).join('');
+  const batch = await git(folder, ['cat-file', '--batch'], { input });
+  const files = new Map<string, File>();
+  let offset = 0;
+  for (const { path, mode } of blobs) {
+    const start = batch.indexOf('\n', offset) + 1;
+    const size = /^\w+ blob (\d+)\n/.exec(batch.toString('latin1', offset, start))?.[1];
+    if (size === undefined) throw new Problem(`git has lost the content of ${path} in ${folder}.`);
+    const content = batch.subarray(start, start + Number(size));
+    files.set(path, { content, mode: mode === '100755' ? 'executable' : 'plain' });
+    offset = start + content.length + 1;
+  }
+  return { files, skipped: entries.flatMap(({ path, kind }) => (kind ? { path, kind } : [])) };
+}
+
+/** A tree can be built by hand with names that git itself would never check out. */
+function isContent(path: string): boolean {
+  const names = path.split(/[/\\]/);
+  if (names.some((name) => ['', '.', '..'].includes(name))) {
+    throw new Problem(`the upstream has a file whose path leaves its folder: ${path}`, {
+      remedy: 'Use another ref, and tell the maintainers of the upstream.',
+    });
+  }
+  return !names.some((name) => FOREIGN_FOLDERS.has(name.toLowerCase()));
+}

@@ -1,0 +1,42 @@
+import { posix } from 'node:path';
+import { type GitSource, KPTFILE } from '../package/kptfile.ts';
+import { Problem } from '../support/problem.ts';
+import { writeYaml } from '../yaml/write.ts';
+import { type Files, textFile } from './files.ts';
+import { planPull } from './plan.ts';
+import { Upstreams } from './upstreams.ts';
+
+export interface Instance {
+  /** By path from the package's folder. */
+  readonly files: Files;
+  /** Sentences for the user, such as which links were skipped. */
+  readonly notes: readonly string[];
+}
+
+/** What a first pull into the empty folder `directory` would give. The workspace is not changed. */
+export async function fetchInstance(
+  root: string,
+  directory: string,
+  source: GitSource,
+): Promise<Instance> {
+  const kptfile = writeYaml({
+    apiVersion: 'kpt.dev/v1',
+    kind: KPTFILE,
+    metadata: {
+      name: posix.basename(directory),
+      annotations: { 'config.kubernetes.io/local-config': 'true' },
+    },
+    upstream: { type: 'git', git: { ...source } },
+  });
+  const upstreams = new Upstreams(root);
+  const context = { upstreams, isProject: () => false };
+  try {
+    const plan = await planPull(context, directory, new Map([[KPTFILE, textFile(kptfile)]]), {});
+    await upstreams.keep(plan.updates.map(({ version }) => version));
+    return { files: plan.files, notes: plan.updates.flatMap(({ notes }) => notes) };
+  } catch (error) {
+    // The user has no such file to look at yet.
+    const isOwn = error instanceof Problem && error.at?.file === posix.join(directory, KPTFILE);
+    throw isOwn ? new Problem(error.reason, { remedy: error.remedy }) : error;
+  }
+}

@@ -1,0 +1,53 @@
+import { join } from 'node:path';
+import { requireCurrent } from '../package/kptfile.ts';
+import { Sources } from '../package/sources.ts';
+import { lazy } from '../support/collections.ts';
+import { pathsBelow } from './files.ts';
+import type { PullContext } from './plan.ts';
+import { isCurrent } from './state.ts';
+import type { TransactionOptions } from './transaction.ts';
+
+export interface PullOptions extends TransactionOptions {
+  /** Only say what is newer upstream. */
+  readonly check?: boolean;
+}
+
+/** Pulls the packages of one workspace. Most have nothing to pull, so git and the merge load late. */
+export class Puller {
+  readonly #root: string;
+  readonly #isProject: PullContext['isProject'];
+  readonly #context = lazy(async (): Promise<PullContext> => {
+    const { Upstreams } = await import('./upstreams.ts');
+    return { upstreams: new Upstreams(this.#root), isProject: this.#isProject };
+  });
+
+  constructor(root: string, isProject: PullContext['isProject']) {
+    this.#root = root;
+    this.#isProject = isProject;
+  }
+
+  /** Makes a package match its upstream, and likewise those in it that are not projects. */
+  async pull(directory: string, options: PullOptions, log: (line: string) => void): Promise<void> {
+    // Read afresh, since the pull of a package above may just have written here.
+    const sources = new Sources(this.#root);
+    const kptfile = sources.kptfile(directory);
+    if (this.#isProject(directory)) requireCurrent(kptfile);
+    const { ref, strategy, ...inherited } = options;
+    const isAsked = ref !== undefined || strategy !== undefined || options.update;
+
+    if (kptfile.upstream && options.check) {
+      const { checkPackage } = await import('./check.ts');
+      (await checkPackage((await this.#context()).upstreams, kptfile)).forEach((line) => log(line));
+    } else if (
+      kptfile.upstream &&
+      (isAsked || !isCurrent(this.#root, kptfile, pathsBelow(join(this.#root, directory))))
+    ) {
+      const { pullOnce } = await import('./transaction.ts');
+      (await pullOnce(await this.#context(), directory, options)).forEach((line) => log(line));
+      return;
+    }
+    for (const subpackage of sources.listing(directory).subpackages) {
+      if (!this.#isProject(subpackage)) await this.pull(subpackage, inherited, log);
+    }
+  }
+}

@@ -1,0 +1,58 @@
+import { join } from 'node:path';
+import { changesBetween, readFolder } from './files.ts';
+import { redact } from './git/run.ts';
+import { type PullContext, planPull } from './plan.ts';
+import { conflictProblem, describeChanges, describeUpdate, uncommittedProblem } from './report.ts';
+import { type Stamp, hasContent, writeStamp } from './state.ts';
+import { checkWritable, exclusively, swapIn } from './swap.ts';
+import type { Update, UpdateOptions } from './update.ts';
+import { ignoresAny } from './worktree.ts';
+
+export interface TransactionOptions extends UpdateOptions {
+  /** Rewrite files that have uncommitted edits. */
+  readonly force?: boolean;
+  readonly dryRun?: boolean;
+}
+
+/** Pulls one package whole or not at all, and gives the lines of its report. */
+export async function pullOnce(
+  context: PullContext,
+  directory: string,
+  options: TransactionOptions,
+): Promise<string[]> {
+  const { root } = context.upstreams;
+  const { dryRun = false, force, prefer } = options;
+  const top = join(root, directory);
+  const before = await exclusively(root, () => readFolder(top));
+  const { files, updates } = await planPull(context, directory, before, options);
+
+  const conflicts = updates.flatMap((update) => update.conflicts);
+  if (conflicts.length > 0 && !prefer) throw conflictProblem(conflicts);
+  const uncommitted = force ? [] : updates.flatMap((update) => update.uncommitted);
+  if (uncommitted.length > 0 && !dryRun) throw uncommittedProblem(uncommitted);
+
+  const changes = changesBetween(before, files);
+  const report = [
+    ...updates.flatMap((update) => describeUpdate(update, dryRun, prefer)),
+    ...describeChanges(directory, changes, dryRun),
+    ...uncommitted.map((file) => `${file} has uncommitted work. Commit it first, or use --force.`),
+  ];
+  if (!dryRun) await context.upstreams.keep(updates.map(({ version }) => version));
+  const stamps = await Promise.all(updates.map((update) => stampOf(root, update)));
+  const isDone = await exclusively(root, () => {
+    if (changesBetween(before, readFolder(top)).length > 0) return false;
+    checkWritable(root, directory, changes, files);
+    if (dryRun) return true;
+    if (changes.length > 0) swapIn(root, directory, changes);
+    updates.forEach((update, index) => writeStamp(root, update.directory, stamps[index]));
+    return true;
+  });
+  // An editor or another run wrote to the package while git was fetching.
+  return isDone ? report : pullOnce(context, directory, options);
+}
+
+async function stampOf(root: string, { directory, files, to }: Update): Promise<Stamp | undefined> {
+  const isBare = !hasContent(files.keys());
+  const lock = { ...to, repo: redact(to.repo) };
+  return isBare || (await ignoresAny(root, directory, files)) ? { lock, isBare } : undefined;
+}
