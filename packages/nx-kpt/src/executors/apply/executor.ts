@@ -1,0 +1,42 @@
+import type { Release } from '../../cluster/release.ts';
+import { orphansBeside } from '../../cluster/remove/orphans.ts';
+import { formatOutcome } from '../../cluster/report/changes.ts';
+import type { Run } from '../../cluster/run.ts';
+import { defineExecutor } from '../batch.ts';
+import { CLUSTER_CONCURRENCY } from '../cluster-batch.ts';
+import { type ApplyOptions, startApplying } from './start.ts';
+
+export const { executor, batchExecutor } = defineExecutor<ApplyOptions>(async (batch) => {
+  const [run, applier] = await startApplying(batch);
+  const tasks = new Map(batch.tasks.map((task) => [task.project.name, task]));
+  const searched = new Set<string>();
+
+  return {
+    concurrency: CLUSTER_CONCURRENCY,
+    waitsFor: ({ project }) =>
+      [...applier.predecessorsOf(project.name)].flatMap((name) => tasks.get(name) ?? []),
+    async run(task) {
+      const release = run.open(task);
+      const outcome = await applier.apply(release);
+      for (const line of formatOutcome(outcome, task.options.dryRun)) task.log(line);
+      if (outcome.failure) throw outcome.failure;
+
+      if (searched.has(release.cluster.context.server)) return;
+      searched.add(release.cluster.context.server);
+      for (const line of await orphanWarnings(run, release)) task.log(line);
+    },
+  };
+});
+
+/** The inventory of a package that was only renamed is about to be emptied by this very batch. */
+async function orphanWarnings({ fleet, batched }: Run, release: Release): Promise<string[]> {
+  const orphans = await orphansBeside(fleet, release);
+  if (orphans.length === 0) return [];
+  const declared = await Promise.all(batched.map((it) => it.declarations().catch(() => undefined)));
+  return orphans
+    .filter(({ entries }) => entries.some((entry) => !declared.some((it) => it?.find(entry))))
+    .map(
+      ({ holder }) =>
+        `warning: ${holder.project} has left the repository, but its objects are still in this cluster. The orphans target lists them.`,
+    );
+}

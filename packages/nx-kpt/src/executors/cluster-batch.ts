@@ -1,0 +1,132 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { loadKubeconfig } from '../cluster/api/kubeconfig.ts';
+import { Fleet, type Repository } from '../cluster/fleet.ts';
+import type { Release } from '../cluster/release.ts';
+import type { Run } from '../cluster/run.ts';
+import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
+import { Problem, attempt } from '../support/problem.ts';
+import { type Value, stringAt } from '../yaml/value.ts';
+import type { Batch, Task } from './batch.ts';
+import { type ClusterOptions, refuseMisspellings, textOf } from './cluster-options.ts';
+import type { Workspace } from './workspace.ts';
+
+/** A batch of a cluster target, in the terms of the code that knows clusters and not Nx. */
+export interface ClusterBatch<Options> extends Run {
+  /** Checks that the task may touch a cluster, and prints which one. */
+  readonly open: (task: Task<Options>) => Release;
+  readonly optionsOf: (project: string) => Options;
+}
+
+/** A task mostly waits for the cluster, and the connection has its own limit. */
+export const CLUSTER_CONCURRENCY = 64;
+
+const DEFAULT_INVENTORY_NAMESPACE = 'default';
+const NAMELESS_WORKSPACE = 'workspace';
+
+/** `isRendered` says that the target runs after `render`, so its tasks have their output. */
+export async function openBatch<Options extends ClusterOptions>(
+  batch: Batch<Options>,
+  { isRendered }: { isRendered: boolean },
+): Promise<ClusterBatch<Options>> {
+  const { workspace, tasks, planned } = batch;
+  for (const task of tasks) {
+    requireEnvironment(workspace, task.environment);
+    refuseMisspellings(task.options);
+  }
+  const optionsOf = optionsIn(batch);
+  const outputs = new Set(
+    isRendered ? tasks.map((it) => `${it.environment}/${it.project.name}`) : [],
+  );
+  const fleet = new Fleet(repositoryOf(workspace, optionsOf, outputs), await loadKubeconfig());
+
+  // A release that cannot be placed fails in its own task, and takes no part in any other.
+  const place = (name: string, environment: string): Release[] => {
+    const release = attempt(() => fleet.release(name, environment));
+    return release instanceof Problem ? [] : [release];
+  };
+  const inBatch = new Set(tasks.map(({ id }) => id));
+  const batched = tasks.flatMap(({ project, environment }) => place(project.name, environment));
+  const others = planned
+    .filter(({ id }) => !inBatch.has(id))
+    .flatMap(({ project, configuration }) =>
+      place(project.name, configuration ?? tasks[0]?.environment ?? DEFAULT_ENVIRONMENT),
+    );
+
+  return {
+    fleet,
+    batched,
+    planned: [...new Set([...batched, ...others])],
+    optionsOf,
+    dependenciesOf: (name) =>
+      workspace.dependenciesOf(workspace.project(name)).map((project) => project.name),
+    open({ project, environment, log }) {
+      const release = fleet.release(project.name, environment);
+      log(`Context: ${release.cluster.context.name} (${release.cluster.context.server})`);
+      return release;
+    },
+  };
+}
+
+/** Nx runs with no configuration when `-c` names one that it does not know. */
+function requireEnvironment({ settings }: Workspace, environment: string): void {
+  const declared = Object.keys(settings.environments);
+  if (declared.length === 0 || environment !== DEFAULT_ENVIRONMENT) return;
+  throw new Problem('this workspace has environments, and none of them was chosen.', {
+    at: { file: 'nx.json' },
+    remedy: `Pass -c with one of: ${declared.join(', ')}. If you did, check its spelling.`,
+  });
+}
+
+/** The options of any project: a task's own, or else those that it would get in this run. */
+function optionsIn<Options>({ tasks, context }: Batch<Options>): (project: string) => Options {
+  const known = new Map(tasks.map(({ project, options }) => [project.name, options]));
+  const sample = context.taskGraph?.tasks[tasks[0]?.id ?? ''];
+  const { target = '', configuration = '' } = sample?.target ?? {};
+  const flags = Object.entries((sample?.overrides ?? {}) as object).map(([flag, value]) => [
+    flag.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase()),
+    value === 'true' || value === 'false' ? value === 'true' : (value as unknown),
+  ]);
+  return (project) => {
+    const configured = context.projectsConfigurations.projects[project]?.targets?.[target];
+    return (known.get(project) ?? {
+      ...configured?.options,
+      ...configured?.configurations?.[configuration],
+      ...Object.fromEntries(flags),
+    }) as Options;
+  };
+}
+
+function repositoryOf(
+  workspace: Workspace,
+  optionsOf: (project: string) => ClusterOptions,
+  outputs: ReadonlySet<string>,
+): Repository {
+  const { settings, sources, projects } = workspace;
+  return {
+    id: settings.workspaceId ?? packageNameOf(workspace) ?? NAMELESS_WORKSPACE,
+    sources,
+    packages: projects.filter(({ library }) => !library).map(({ name, root }) => ({ name, root })),
+    environments: Object.keys(settings.environments),
+    async resources(name, environment) {
+      const project = workspace.project(name);
+      workspace.check(project, environment);
+      return outputs.has(`${environment}/${name}`)
+        ? workspace.output(project, environment)
+        : workspace.render(project, environment);
+    },
+    checkOrder: (name, environment) => workspace.checkOrder(workspace.project(name), environment),
+    contextOf: (name, environment) =>
+      textOf('context', optionsOf(name).context) ??
+      workspace.contextOf(workspace.project(name), environment),
+    inventoryNamespaceOf: (name) =>
+      textOf('inventory-namespace', optionsOf(name).inventoryNamespace) ??
+      settings.inventoryNamespace ??
+      DEFAULT_INVENTORY_NAMESPACE,
+  };
+}
+
+function packageNameOf({ root, sources }: Workspace): string | undefined {
+  if (!existsSync(join(root, 'package.json'))) return undefined;
+  return stringAt(JSON.parse(sources.text('package.json')) as Value, 'name');
+}

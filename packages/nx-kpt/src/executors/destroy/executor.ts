@@ -1,0 +1,35 @@
+import { Destroyer } from '../../cluster/remove/destroyer.ts';
+import { formatOutcome } from '../../cluster/report/changes.ts';
+import { Problem } from '../../support/problem.ts';
+import { defineExecutor } from '../batch.ts';
+import { CLUSTER_CONCURRENCY, openBatch } from '../cluster-batch.ts';
+import { type ClusterOptions, type WaitOptions, patienceOf } from '../cluster-options.ts';
+
+export interface DestroyOptions extends ClusterOptions, WaitOptions {
+  readonly confirm?: boolean;
+  readonly dryRun?: boolean;
+}
+
+export const { executor, batchExecutor } = defineExecutor<DestroyOptions>(async (batch) => {
+  const run = await openBatch(batch, { isRendered: false });
+  const destroyer = new Destroyer(run, ({ name }) => {
+    const options = run.optionsOf(name);
+    const { confirm = false, dryRun = false } = options;
+    if (confirm || dryRun) return { ...patienceOf(name, options), dryRun };
+    throw new Problem(
+      `this would delete all that ${name} has applied, volumes and Namespaces too.`,
+      {
+        remedy: 'See what that is with --dry-run. To delete it, run this again with --confirm.',
+      },
+    );
+  });
+
+  return {
+    concurrency: CLUSTER_CONCURRENCY,
+    async run(task) {
+      const outcome = await destroyer.destroy(run.open(task));
+      for (const line of formatOutcome(outcome, task.options.dryRun)) task.log(line);
+      if (outcome.failure) throw outcome.failure;
+    },
+  };
+});
