@@ -2,10 +2,11 @@ import { posix } from 'node:path';
 import semver from 'semver';
 import type { Kptfile } from '../package/kptfile.ts';
 import { directoryTags, namesUnder } from './git/refs.ts';
+import { findLocked } from './origin.ts';
 import { locating } from './plan.ts';
 import { describeLock } from './report.ts';
 import { isLocked } from './state.ts';
-import { findLocked, requestedUpstream } from './update.ts';
+import { requestedUpstream } from './update.ts';
 import { type Upstreams, type Version, isSnapshot } from './upstreams.ts';
 import { unseenEdits } from './worktree.ts';
 

@@ -3,9 +3,10 @@ import { KPTFILE, type Kptfile, parseKptfile } from '../package/kptfile.ts';
 import { isWithin } from '../support/paths.ts';
 import { Problem } from '../support/problem.ts';
 import { type Files, isSameFile, packagesIn, subfolder, textOf, withSubfolder } from './files.ts';
+import { SourceProblem } from './source.ts';
 import { isCurrent } from './state.ts';
 import { type Update, type UpdateOptions, updatePackage } from './update.ts';
-import { SourceProblem, type Upstreams } from './upstreams.ts';
+import type { Upstreams } from './upstreams.ts';
 
 export interface PullContext {
   readonly upstreams: Upstreams;

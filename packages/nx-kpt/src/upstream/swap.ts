@@ -1,24 +1,18 @@
 import {
-  chmodSync,
   cpSync,
   existsSync,
-  lstatSync,
   mkdirSync,
   readFileSync,
-  readdirSync,
-  realpathSync,
   renameSync,
   rmSync,
-  rmdirSync,
   writeFileSync,
 } from 'node:fs';
-import { dirname, join, posix } from 'node:path';
-import { KPTFILE } from '../package/kptfile.ts';
+import { dirname, join } from 'node:path';
+import { deserialize, serialize } from 'node:v8';
 import { withLock } from '../support/lock.ts';
-import { foldersAbove } from '../support/paths.ts';
-import { Problem } from '../support/problem.ts';
-import type { Change, Files } from './files.ts';
+import { type Change, isSameFile, readFolder } from './files.ts';
 import { STATE_FOLDER, ensureStateFolder } from './state.ts';
+import { applyChanges } from './write.ts';
 
 /** Runs `action` while no other pull is swapping a package, and none is left half swapped. */
 export function exclusively<T>(root: string, action: () => T): Promise<T> {
@@ -40,93 +34,74 @@ export async function recover(root: string): Promise<void> {
  */
 export function swapIn(root: string, directory: string, changes: readonly Change[]): void {
   const target = join(root, directory);
-  // The workspace's own folder cannot be moved into itself.
-  if (directory === '.') {
-    applyChanges(target, changes);
-    return;
-  }
-  const { folder, record, copy, original } = stagingOf(root);
+  const { folder, record, copy, original, journal } = stagingOf(root);
   try {
     mkdirSync(folder);
-    cpSync(target, copy, { recursive: true, verbatimSymlinks: true });
-    applyChanges(copy, changes);
     writeFileSync(record, directory);
-    renameSync(target, original);
-    renameSync(copy, target);
-    applyChanges(original, changes);
-    renameSync(target, copy);
-    renameSync(original, target);
+    if (directory !== '.') {
+      cpSync(target, copy, { recursive: true, verbatimSymlinks: true });
+      applyChanges(copy, changes);
+    }
+    if (directory !== '.' && moves(target, original)) {
+      renameSync(copy, target);
+      applyChanges(original, changes);
+      renameSync(target, copy);
+      renameSync(original, target);
+    } else {
+      writeFileSync(`${journal}.tmp`, serialize(changes));
+      renameSync(`${journal}.tmp`, journal);
+    }
   } finally {
     settle(root);
   }
 }
 
-/** Whenever the package is away from its place, the copy is complete. */
+/** A folder cannot be moved out of a container image's layer, or while Windows has it open. */
+function moves(from: string, to: string): boolean {
+  try {
+    renameSync(from, to);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * Whenever the package is away from its place, the copy is complete. A package that cannot be
+ * moved is changed in place from a journal, which stays until its last change is made.
+ */
 function settle(root: string): void {
-  const { folder, record, copy } = stagingOf(root);
-  if (existsSync(record) && existsSync(copy)) {
+  const { folder, record, copy, original, journal } = stagingOf(root);
+  if (existsSync(record)) {
     const target = join(root, readFileSync(record, 'utf8'));
-    mkdirSync(dirname(target), { recursive: true });
-    if (!existsSync(target)) renameSync(copy, target);
+    if (existsSync(target)) {
+      if (existsSync(journal)) replay(target, deserialize(readFileSync(journal)) as Change[]);
+    } else if (existsSync(original) && existsSync(copy)) {
+      mkdirSync(dirname(target), { recursive: true });
+      renameSync(copy, target);
+    }
   }
   rmSync(record, { force: true });
   rmSync(folder, { recursive: true, force: true });
 }
 
-function stagingOf(root: string): Record<'folder' | 'record' | 'copy' | 'original', string> {
+/** A file that is no longer as it was has been changed already, or edited since the kill. */
+function replay(target: string, changes: readonly Change[]): void {
+  const files = readFolder(target);
+  const pending = changes.filter(({ path, before }) => isSameFile(files.get(path), before));
+  applyChanges(target, pending);
+}
+
+function stagingOf(
+  root: string,
+): Record<'folder' | 'record' | 'copy' | 'original' | 'journal', string> {
   const folder = join(root, STATE_FOLDER, 'staging');
   const at = (name: string): string => join(folder, name);
-  return { folder, record: at('package'), copy: at('copy'), original: at('original') };
-}
-
-/** Refuses a change that would go through a symbolic link, or put a folder where a file is. */
-export function checkWritable(
-  root: string,
-  directory: string,
-  changes: readonly Change[],
-  after: Files,
-): void {
-  const refuse = (path: string, what: string): never => {
-    throw new Problem(`this is ${what}.`, {
-      at: { file: posix.join(directory, path) },
-      remedy: 'Move it away, then pull again.',
-    });
+  return {
+    folder,
+    record: at('package'),
+    copy: at('copy'),
+    original: at('original'),
+    journal: at('journal'),
   };
-  const link = 'a symbolic link, and a pull never writes through one';
-  if (realpathSync(join(root, directory)) !== join(realpathSync(root), directory))
-    refuse('.', link);
-  for (const { path, before } of changes) {
-    if (before?.mode === 'link') refuse(path, link);
-  }
-  for (const folder of new Set([...after.keys()].flatMap(foldersAbove))) {
-    const file = after.get(folder);
-    if (file)
-      refuse(folder, file.mode === 'link' ? link : 'a file on one side and a folder on the other');
-  }
-}
-
-function applyChanges(top: string, changes: readonly Change[]): void {
-  for (const { path } of changes.filter(({ after }) => !after)) {
-    rmSync(join(top, path));
-    for (const folder of foldersAbove(path).slice(0, -1)) {
-      if (readdirSync(join(top, folder)).length === 0) rmdirSync(join(top, folder));
-    }
-  }
-  // The lock comes last, so that it never vouches for files that are not there.
-  const written = changes.toSorted(
-    (a, b) => Number(a.path === KPTFILE) - Number(b.path === KPTFILE),
-  );
-  for (const { path, before, after } of written) {
-    if (!after) continue;
-    const file = join(top, path);
-    const kept = before?.mode === after.mode ? lstatSync(file).mode : undefined;
-    // A new file, because the old one may be read-only or have other names.
-    if (before) rmSync(file);
-    else mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, after.content, {
-      flag: 'wx',
-      mode: after.mode === 'executable' ? 0o777 : 0o666,
-    });
-    if (kept !== undefined) chmodSync(file, kept);
-  }
 }

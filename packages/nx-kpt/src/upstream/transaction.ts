@@ -4,9 +4,10 @@ import { redact } from './git/run.ts';
 import { type PullContext, planPull } from './plan.ts';
 import { conflictProblem, describeChanges, describeUpdate, uncommittedProblem } from './report.ts';
 import { type Stamp, hasContent, writeStamp } from './state.ts';
-import { checkWritable, exclusively, swapIn } from './swap.ts';
+import { exclusively, swapIn } from './swap.ts';
 import type { Update, UpdateOptions } from './update.ts';
-import { ignoresAny } from './worktree.ts';
+import { isIgnored } from './worktree.ts';
+import { checkWritable } from './write.ts';
 
 export interface TransactionOptions extends UpdateOptions {
   /** Rewrite files that have uncommitted edits. */
@@ -54,5 +55,5 @@ export async function pullOnce(
 async function stampOf(root: string, { directory, files, to }: Update): Promise<Stamp | undefined> {
   const isBare = !hasContent(files.keys());
   const lock = { ...to, repo: redact(to.repo) };
-  return isBare || (await ignoresAny(root, directory, files)) ? { lock, isBare } : undefined;
+  return isBare || (await isIgnored(root, directory, files)) ? { lock, isBare } : undefined;
 }

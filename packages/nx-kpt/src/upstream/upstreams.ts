@@ -1,14 +1,9 @@
-import { posix } from 'node:path';
 import { findCheckout } from '../package/checkout.ts';
-import { type GitSource, KPTFILE, type UpstreamLock } from '../package/kptfile.ts';
+import type { GitSource, UpstreamLock } from '../package/kptfile.ts';
 import { addressOf, isInThisRepository } from '../package/local-upstream.ts';
 import { remember } from '../support/collections.ts';
-import { escapes } from '../support/paths.ts';
 import { Problem } from '../support/problem.ts';
-import { didYouMean } from '../support/words.ts';
-import { editYaml } from '../yaml/edit.ts';
-import { mappingAt } from '../yaml/value.ts';
-import { kptfileIn, packagesIn, textFile } from './files.ts';
+import { withRepo, withoutOwnFiles } from './content.ts';
 import { LocalRepository } from './git/local.ts';
 import { Mirror } from './git/mirror.ts';
 import {
@@ -16,28 +11,18 @@ import {
   findRef,
   isCommitId,
   isFullCommitId,
-  namesUnder,
   pathInRepository,
 } from './git/refs.ts';
 import { type Repository, findObject } from './git/repository.ts';
 import { hasUncommittedEdits, keepSnapshot, snapshot } from './git/snapshot.ts';
 import { type Tree, findTree, readTree } from './git/tree.ts';
+import { SourceProblem, checkSource, followsFolder, unknownRef } from './source.ts';
 
 /** One version of an upstream's folder. */
 export interface Version extends Revision {
   readonly repository: Repository;
   /** The id of the folder's content. */
   readonly tree: string;
-}
-
-/** A fault in one field of a Kptfile's `upstream.git`. */
-export class SourceProblem extends Problem {
-  readonly field: keyof GitSource;
-
-  constructor(field: keyof GitSource, reason: string, remedy: string) {
-    super(reason, { remedy });
-    this.field = field;
-  }
 }
 
 /**
@@ -75,34 +60,27 @@ export class Upstreams {
    * The version that a lock records, unless its commit is gone. A squash merge or a shallow clone
    * loses commits and keeps their content, which `tree` then finds.
    */
-  async locked(directory: string, lock: UpstreamLock, tree = ''): Promise<Version | undefined> {
+  async locked(directory: string, lock: UpstreamLock, tree: string): Promise<Version | undefined> {
     checkSource({ ...lock, ref: 'HEAD' });
     if (!isCommitId(lock.commit)) return undefined;
-    const revision = { ref: lock.ref, commit: lock.commit, isTag: false };
     for (const repository of this.#repositoriesFor(directory, lock)) {
-      if (await repository.obtain(lock.commit)) return versionAt(repository, lock, revision);
-      if (isCommitId(tree) && (await findObject(repository.folder, tree, 'tree'))) {
-        return { ...revision, repository, tree };
-      }
+      const version = await lockedIn(repository, lock, tree);
+      if (version) return version;
     }
-    return undefined;
+    // What a clone lacks of its own history, the server may have. If not, the commit is lost.
+    const [remote] = (lock.repo === '.' && findCheckout(this.root)?.remotes) || [];
+    if (remote === undefined) return undefined;
+    return lockedIn(this.#mirror(addressOf(this.root, '.', remote)), lock, tree).catch(
+      (error: unknown) => {
+        if (error instanceof Problem) return undefined;
+        throw error;
+      },
+    );
   }
 
-  /** The files of a version. In another repository's packages, `repo: .` means that repository. */
   async read({ repository, tree }: Version, { repo }: GitSource): Promise<Tree> {
-    const { files, skipped } = await readTree(repository.folder, tree);
-    const result = new Map(files);
-    for (const folder of repository.isLocal ? [] : packagesIn(files)) {
-      if (!/^[./]+$/.test(kptfileIn(files, folder)?.upstream?.repo ?? '')) continue;
-      const path = posix.join(folder, KPTFILE);
-      const text = editYaml(String(files.get(path)?.content), path, ([document]) => {
-        for (const field of ['upstream', 'upstreamLock']) {
-          Object.assign(mappingAt(document?.value, field, 'git') ?? {}, { repo });
-        }
-      });
-      result.set(path, textFile(text));
-    }
-    return { files: result, skipped };
+    const content = withoutOwnFiles(await readTree(repository.folder, tree));
+    return repo === '.' ? content : { ...content, files: withRepo(content.files, repo) };
   }
 
   /** Makes sure that these versions can still be read when a lock names them later. */
@@ -122,9 +100,7 @@ export class Upstreams {
   /** This checkout comes first. When a URL names it, the server has what the checkout lacks. */
   #repositoriesFor(directory: string, source: GitSource): Repository[] {
     const address = addressOf(this.root, directory, source.repo);
-    const mirror = (): Repository =>
-      remember(this.#repositories, address, () => new Mirror(address));
-    if (!isInThisRepository(this.root, directory, source)) return [mirror()];
+    if (!isInThisRepository(this.root, directory, source)) return [this.#mirror(address)];
     const checkout = findCheckout(this.root);
     if (!checkout) {
       throw new SourceProblem(
@@ -134,13 +110,12 @@ export class Upstreams {
       );
     }
     const local = remember(this.#repositories, '.', () => new LocalRepository(checkout.root));
-    return address.startsWith(checkout.root) ? [local] : [local, mirror()];
+    return address.startsWith(checkout.root) ? [local] : [local, this.#mirror(address)];
   }
-}
 
-/** Whether an upstream is a folder of this repository as it is on disk, committed or not. */
-export function followsFolder({ repo, ref }: GitSource): boolean {
-  return repo === '.' && ref === 'HEAD';
+  #mirror(address: string): Repository {
+    return remember(this.#repositories, address, () => new Mirror(address));
+  }
 }
 
 /** Content that has no commit is locked by its own id. */
@@ -148,20 +123,16 @@ export function isSnapshot({ commit, tree }: Version): boolean {
   return commit === tree;
 }
 
-function checkSource(source: GitSource): void {
-  for (const field of ['repo', 'ref'] as const) {
-    if (source[field] !== '' && !source[field].startsWith('-')) continue;
-    const example = field === 'repo' ? "a git repository's URL" : 'a tag, a branch or a commit';
-    const fault = source[field] === '' ? `has no ${field}` : `has a ${field} that starts with "-"`;
-    throw new SourceProblem(field, `the upstream ${fault}.`, `Set ${field} to ${example}.`);
-  }
-  if (escapes(pathInRepository(source.directory))) {
-    throw new SourceProblem(
-      'directory',
-      `the directory ${source.directory} is outside the repository.`,
-      'Give its path from the top of the repository.',
-    );
-  }
+async function lockedIn(
+  repository: Repository,
+  lock: UpstreamLock,
+  tree: string,
+): Promise<Version | undefined> {
+  const revision = { ref: lock.ref, commit: lock.commit, isTag: false };
+  if (await repository.obtain(lock.commit)) return versionAt(repository, lock, revision);
+  // Asked for a commit's tree, git would give that of the whole repository.
+  const isThere = isCommitId(tree) && (await findObject(repository.folder, tree, 'tree')) === tree;
+  return isThere ? { ...revision, repository, tree } : undefined;
 }
 
 async function versionAt(
@@ -177,23 +148,5 @@ async function versionAt(
     repository.isLocal
       ? 'Give its path from the top of the repository, and check that git does not ignore it.'
       : 'Correct the directory, or choose a ref that has it. A symbolic link is not followed.',
-  );
-}
-
-async function unknownRef(repository: Repository, ref: string): Promise<Problem> {
-  const refs = await repository.refs();
-  if (repository.isLocal && refs.size === 0) {
-    const remedy =
-      'Commit the upstream package, or set "repo: ." and "ref: HEAD" to read it from disk.';
-    return new SourceProblem('ref', 'this repository has no commit yet.', remedy);
-  }
-  const names = [...namesUnder(refs, 'refs/tags/'), ...namesUnder(refs, 'refs/heads/')];
-  const remedy = repository.isLocal
-    ? 'Fetch it, or use HEAD for the commit that is checked out.'
-    : `To list them, run: git ls-remote ${repository.name}`;
-  return new SourceProblem(
-    'ref',
-    `${repository.name} has no tag, branch or commit "${ref}".`,
-    didYouMean(ref, names) + remedy,
   );
 }

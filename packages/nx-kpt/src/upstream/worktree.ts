@@ -1,55 +1,46 @@
-import { join, posix } from 'node:path';
-import { type GitSource, KPTFILE } from '../package/kptfile.ts';
-import { equal } from '../yaml/value.ts';
-import {
-  type Change,
-  type File,
-  type Files,
-  changesBetween,
-  kptfileIn,
-  textFile,
-} from './files.ts';
-import { findTree } from './git/tree.ts';
+import { posix } from 'node:path';
+import type { GitSource } from '../package/kptfile.ts';
+import type { Files } from './files.ts';
 import { pathInRepository } from './git/refs.ts';
 import { askGit, runGit } from './git/run.ts';
 import { hasUncommittedEdits } from './git/snapshot.ts';
-import { isEditedFile } from './merge/documents.ts';
-import { sharedPart } from './merge/kptfile.ts';
-import { type Version, followsFolder } from './upstreams.ts';
+import { findTree } from './git/tree.ts';
+import { followsFolder } from './source.ts';
+import { hasContent } from './state.ts';
+import type { Version } from './upstreams.ts';
 
-/** The files that an update changes and whose local edits neither git nor the upstream has. */
-export async function uncommittedAmong(
-  root: string,
-  directory: string,
-  { base, local, merged }: Record<'base' | 'local' | 'merged', Files>,
-): Promise<string[]> {
-  const edited = changesBetween(local, merged).filter(({ path, before, after }) =>
-    path === KPTFILE
-      ? !isSameSharedPart(before, after) && !isSameSharedPart(base.get(path), before)
-      : before && isEditedFile(path, base.get(path), before),
-  );
-  if (edited.length === 0) return [];
+// Git never runs inside a package, whose fetched files could pose as a repository and its config.
 
-  const folder = join(root, directory);
-  const committed = await committedFiles(folder);
-  const isUncommitted = async ({ path, before }: Change): Promise<boolean> => {
-    if (committed.has(path)) return false;
-    if (path !== KPTFILE) return true;
-    // Editing the ref is a way to ask for an update, and no work to protect.
-    const last = await askGit(folder, ['show', `HEAD:./${KPTFILE}`]);
-    return !isSameSharedPart(textFile(last ?? ''), before);
-  };
-  const verdicts = await Promise.all(edited.map(isUncommitted));
-  return edited
-    .filter((_, index) => verdicts[index])
-    .map(({ path }) => posix.join(directory, path));
+/** Whether git ignores all of a package's content, so that a clone has to restore it. */
+export async function isIgnored(root: string, directory: string, files: Files): Promise<boolean> {
+  const nameOf = (path: string): string => `./${posix.join(directory, path)}`;
+  const paths = [...files.keys()];
+  const input = paths.map((path) => `${nameOf(path)}\0`).join('');
+  const { stdout } = await runGit(root, ['check-ignore', '-z', '--stdin'], { input });
+  const ignored = new Set(stdout.toString().split('\0'));
+  return hasContent(paths) && !hasContent(paths.filter((path) => !ignored.has(nameOf(path))));
 }
 
-/** Whether git ignores any of these files of a package. */
-export async function ignoresAny(root: string, directory: string, files: Files): Promise<boolean> {
-  const input = [...files.keys()].map((path) => `./${posix.join(directory, path)}\0`).join('');
-  const { outcome } = await runGit(root, ['check-ignore', '-z', '--stdin'], { input });
-  return outcome === 'succeeded';
+/** Whether a package has no content because a commit deleted the last of these files. */
+export async function wasEmptied(root: string, directory: string, files: Files): Promise<boolean> {
+  const log = ['log', '--diff-filter=D', '--no-renames', '--format=', '--relative'];
+  const deleted = await listFiles(root, directory, log);
+  return (
+    hasContent(deleted.filter((path) => files.has(path))) &&
+    !hasContent(await listFiles(root, directory, LIST_HEAD)) &&
+    !(await isIgnored(root, directory, files))
+  );
+}
+
+/** The files of a package that are as they were last committed. Outside a repository, none. */
+export async function committedFiles(root: string, directory: string): Promise<Set<string>> {
+  const [all, changed] = await Promise.all([
+    listFiles(root, directory, LIST_HEAD),
+    listFiles(root, directory, ['diff', '--no-renames', '--relative']),
+  ]);
+  const committed = new Set(all);
+  for (const path of changed) committed.delete(path);
+  return committed;
 }
 
 /** Says so where an upstream in this repository is a branch that differs from what is on disk. */
@@ -69,20 +60,15 @@ export async function unseenEdits(version: Version, source: GitSource): Promise<
   ];
 }
 
-/** The files below a folder that are as they were last committed. Outside a repository, none. */
-async function committedFiles(folder: string): Promise<Set<string>> {
-  const [all, changed] = await Promise.all([
-    askGit(folder, ['ls-tree', '-r', '-z', '--name-only', 'HEAD']),
-    askGit(folder, ['diff', '--name-only', '--no-renames', '--relative', '-z', 'HEAD', '--', '.']),
-  ]);
-  const committed = new Set(all?.split('\0'));
-  for (const path of changed?.split('\0') ?? committed) committed.delete(path);
-  return committed;
-}
+const LIST_HEAD = ['ls-tree', '-r'];
 
-function isSameSharedPart(...files: [File | undefined, File | undefined]): boolean {
-  const [left, right] = files.map((file) =>
-    sharedPart(kptfileIn(new Map(file && [[KPTFILE, file]]), '.')),
-  );
-  return equal(left, right);
+/** The files in a package that a git command names for HEAD, by path from the package. */
+async function listFiles(
+  root: string,
+  directory: string,
+  command: readonly string[],
+): Promise<string[]> {
+  const args = ['--literal-pathspecs', ...command, '--name-only', '-z', 'HEAD', '--', directory];
+  const names = (await askGit(root, args))?.split('\0') ?? [];
+  return names.filter(Boolean).map((name) => posix.relative(directory, name));
 }

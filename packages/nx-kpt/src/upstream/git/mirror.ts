@@ -12,7 +12,7 @@ import { git, redact, runGit } from './run.ts';
 
 /** Git's largest depth: it completes a shallow repository, and is harmless in any other. */
 const WHOLE_HISTORY = '--depth=2147483647';
-const EVERY_REF = ['+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*'];
+const EVERY_REF = ['+refs/heads/*:refs/remotes/origin/*', '+refs/tags/*:refs/tags/*'];
 
 /** The commits of a remote repository that were ever pulled on this machine. */
 export class Mirror implements Repository {
@@ -45,7 +45,8 @@ export class Mirror implements Repository {
 
   async #download(commit: string): Promise<string | undefined> {
     this.#removeGitLocks();
-    await git(this.folder, ['init', '--bare', '--quiet', '--template=']);
+    // Not bare, since git can be set to refuse a bare repository that it is not pointed at.
+    await git(this.folder, ['init', '--quiet', '--template=']);
     if (isFullCommitId(commit)) {
       const { outcome } = await this.#fetch('--depth=1', [`+${commit}:${keptAs(commit)}`]);
       if (outcome === 'succeeded') return findObject(this.folder, commit, 'commit');
@@ -60,7 +61,7 @@ export class Mirror implements Repository {
 
   #fetch(option: string, refspecs: readonly string[]): Promise<ProgramResult> {
     return runGit(this.folder, [
-      ...['--git-dir=.', 'fetch', '--quiet', '--no-tags', '--prune', '--no-auto-gc'],
+      ...['--git-dir=.git', 'fetch', '--quiet', '--no-tags', '--prune', '--no-auto-gc'],
       ...['--no-write-fetch-head', option, '--', this.#address, ...refspecs],
     ]);
   }

@@ -5,7 +5,7 @@ import { askGit, git } from './run.ts';
 
 export interface Tree {
   readonly files: Files;
-  /** The symbolic links and submodules, which are not fetched. */
+  /** What is not fetched, such as symbolic links and submodules. */
   readonly skipped: readonly { readonly path: string; readonly kind: string }[];
 }
 

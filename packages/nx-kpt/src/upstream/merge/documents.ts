@@ -4,10 +4,18 @@ import { KPTFILE } from '../../package/kptfile.ts';
 import { isManifestName } from '../../package/listing.ts';
 import { isKustomizationFile, missingFrom } from '../../package/resources.ts';
 import { Problem, attempt } from '../../support/problem.ts';
+import { markedFields } from '../../values/markers.ts';
 import { same } from '../../yaml/compare.ts';
-import { textsOf } from '../../yaml/notes.ts';
+import { clone, textsOf } from '../../yaml/notes.ts';
 import { readYaml } from '../../yaml/read.ts';
-import { type Value, isCollection, mappingAt, stringAt } from '../../yaml/value.ts';
+import {
+  type Collection,
+  type Value,
+  isCollection,
+  mappingAt,
+  put,
+  stringAt,
+} from '../../yaml/value.ts';
 import { type File, isSameFile, textOf } from '../files.ts';
 import { withoutMarks } from './kpt-marks.ts';
 import { savedLike } from './lines.ts';
@@ -67,14 +75,31 @@ export function isEditedFile(
   path: string,
   base: File | undefined,
   local: File | undefined,
+  { exceptValues = false } = {},
 ): boolean {
   if (isSameFile(base, local)) return false;
   const [before, after] = [textOf(base), textOf(local)];
   if (before === undefined || after === undefined) return true;
   if (savedLike(after, before) === after) return false;
-  const [was, is] = [before, after].map((text) => parseManifest(text, path)?.documents);
+  const [was, is] = [before, after].map((text) =>
+    parseManifest(text, path)?.documents.map((document) =>
+      exceptValues ? withoutValues(document) : document,
+    ),
+  );
   if (!was?.length || was.length !== is?.length) return true;
   return was.some((document, index) => isEditedDocument(document, is[index] as Document));
+}
+
+export function isSettersFile(file: string): boolean {
+  return /(^|\/)setters\.ya?ml$/.test(file);
+}
+
+/** A document without what `set` writes. */
+function withoutValues(document: Document): Document {
+  const value = clone(document.value as Collection);
+  for (const { parent, key } of markedFields(value)) put(parent, key, null);
+  if (isSettersFile(document.file)) put(value, 'data', null);
+  return { ...document, value };
 }
 
 function commentLines(source: string): string[] {

@@ -1,6 +1,6 @@
 import { type KubeObject, isLocalConfig } from '../../kubernetes/object.ts';
 import { type Mapping, type Value, mappingAt } from '../../yaml/value.ts';
-import type { Document } from './documents.ts';
+import { type Document, isSettersFile } from './documents.ts';
 import { fetchedAs } from './kpt-marks.ts';
 import { markerAt } from './list-keys.ts';
 import { type KeyOf, type Match, Pairing, matchAll } from './pairing.ts';
@@ -54,7 +54,7 @@ function nameAlone({ identity }: Document): string | undefined {
 
 /** A function's config is found by its file, so its name means nothing. */
 function configType({ identity, value, file }: Document): string | undefined {
-  const isConfig = isLocalConfig(value as KubeObject) || /(^|\/)setters\.ya?ml$/.test(file);
+  const isConfig = isLocalConfig(value as KubeObject) || isSettersFile(file);
   return isConfig ? identity?.type : undefined;
 }
 

@@ -1,0 +1,46 @@
+import { posix } from 'node:path';
+import { ANNOTATIONS } from '../package/annotations.ts';
+import type { Kptfile, UpstreamLock } from '../package/kptfile.ts';
+import { isSameRepo } from '../package/local-upstream.ts';
+import { Problem } from '../support/problem.ts';
+import type { Files } from './files.ts';
+import { readStamp } from './state.ts';
+import type { Upstreams, Version } from './upstreams.ts';
+import { isIgnored } from './worktree.ts';
+
+/** The lock that the files on disk came from. Where git ignores them, the Kptfile may be ahead. */
+export async function originOf(
+  root: string,
+  { file, upstreamLock }: Kptfile,
+  files: Files,
+): Promise<UpstreamLock | undefined> {
+  const directory = posix.dirname(file);
+  const stamp = upstreamLock && readStamp(root, directory);
+  return stamp && (await isIgnored(root, directory, files)) ? stamp.lock : upstreamLock;
+}
+
+/** The version in a lock. A repository that moved took its commits along, so the new one is asked first. */
+export async function findLocked(
+  upstreams: Upstreams,
+  { file, upstream, upstreamLock, annotations }: Kptfile,
+  lock: UpstreamLock | undefined,
+): Promise<Version | undefined> {
+  if (!lock || !upstream) return undefined;
+  const recorded = lock.commit === upstreamLock?.commit && annotations[ANNOTATIONS.upstreamTree];
+  const find = (repo: string): Promise<Version | undefined> =>
+    upstreams.locked(posix.dirname(file), { ...lock, repo }, recorded || lock.commit);
+  const found = await find(upstream.repo);
+  return found || isSameRepo(upstream.repo, lock.repo) ? found : find(lock.repo);
+}
+
+export function failLost(kptfile: Kptfile): never {
+  throw new Problem(
+    `the locked commit ${kptfile.upstreamLock?.commit ?? ''} is not in the repository.`,
+    {
+      at: kptfile.locate('upstreamLock', 'git', 'commit'),
+      remedy:
+        'In a shallow clone, run: git fetch --unshallow\n' +
+        'If history was rewritten, pull with --update and --prefer=local or --prefer=upstream, which merges without it.',
+    },
+  );
+}
