@@ -205,7 +205,7 @@ function plannedTasks(
     .map(({ id, target, overrides }) => ({
       id,
       project: workspace.project(target.project),
-      overrides: overrides as Record<string, unknown>,
+      overrides: overrides,
       configuration: target.configuration,
     }));
 }

@@ -29,6 +29,7 @@ export const createNodes: CreateNodes<NxKptOptions> = [
  */
 export const createDependencies: CreateDependencies<NxKptOptions> = (_options, { projects }) => {
   const names = new Map(Object.entries(projects).map(([name, { root }]) => [root, name]));
+  // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- the enum would load all of @nx/devkit
   const type = 'implicit' as DependencyType.implicit;
   return Object.entries(projects).flatMap(([source, project]) =>
     (kptMetadataOf(project)?.dependencies ?? []).flatMap((root) => {

@@ -81,7 +81,11 @@ describe('pipelines', () => {
 
   test('a function that moves a resource moves it to the other package', async () => {
     const packages = new Packages({
-      ...kptPackage('top', {}, { mutators: [{ exec: 'sed -e /package-path/d' }] }),
+      ...kptPackage(
+        'top',
+        {},
+        { mutators: [{ exec: 'sed -e /package-path/d', selectors: [{ name: 'moved' }] }] },
+      ),
       ...kptPackage('top/leaf', { 'map.yaml': configMap('moved') }),
     });
     expect([names(await packages.render('top')), names(await packages.render('top/leaf'))]).toEqual(

@@ -27,6 +27,10 @@ export function overlaysOf(sources: Sources, directory: string): Map<string, str
   return overlays;
 }
 
+export function isOverlayName(file: string): boolean {
+  return OVERLAY.test(file);
+}
+
 export function overlayFile(directory: string, environment: string): string {
   return posix.join(directory, `setters.${environment}.yaml`);
 }

@@ -28,6 +28,17 @@ export function isSettersStep(step: Step): boolean {
   return imageOf(step)?.name === 'apply-setters';
 }
 
+/** Fails for a package that has none, as it cannot be given values. */
+export function settersStepsOf(kptfile: Kptfile): Step[] {
+  const steps = kptfile.mutators.filter(isSettersStep);
+  if (steps.length > 0) return steps;
+  throw new Problem('the package has nowhere to keep values, as it does not run apply-setters.', {
+    at: kptfile.locate('pipeline'),
+    remedy:
+      'Set them on the package above it, or add "- image: gcr.io/kpt-fn/apply-setters:v0.2" to pipeline.mutators.',
+  });
+}
+
 /** The `from-env` annotation: each setter with its variable. */
 export function variablesOf(kptfile: Kptfile): [name: string, variable: string][] {
   return splitList(kptfile.annotations[ANNOTATIONS.fromEnv]).map((entry) => {

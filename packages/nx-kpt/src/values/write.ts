@@ -1,18 +1,16 @@
 import { type KubeObject, annotationOf } from '../kubernetes/object.ts';
 import { splitList } from '../package/annotations.ts';
 import { configFileOf, readConfig } from '../package/function-config.ts';
-import type { Step } from '../package/kptfile.ts';
 import { asObject, completeKustomization, missingFrom } from '../package/resources.ts';
 import { selects } from '../package/selectors.ts';
 import type { Sources } from '../package/sources.ts';
-import { Problem } from '../support/problem.ts';
 import { editYaml } from '../yaml/edit.ts';
 import { clone, textAt } from '../yaml/notes.ts';
 import { readYaml } from '../yaml/read.ts';
 import { type Mapping, ensureMapping, isMapping, mappingAt, put, valueAt } from '../yaml/value.ts';
 import { isConfigMap, overlayFile, overlaysOf, settersFileText } from './overlay.ts';
 import { STRINGS_ANNOTATION, substitute } from './substitute.ts';
-import { type Values, isSettersStep } from './values.ts';
+import { type Values, settersStepsOf } from './values.ts';
 
 export type Assignments = ReadonlyMap<string, string>;
 
@@ -28,7 +26,7 @@ export class Draft {
 
   /** Gives values to one environment of a package. */
   writeOverlay(directory: string, environment: string, assignments: Assignments): void {
-    this.#settersSteps(directory);
+    settersStepsOf(this.#sources.kptfile(directory));
     const file = overlaysOf(this.#sources, directory).get(environment);
     const text = file === undefined ? '' : this.#text(file);
     if (file === undefined || readYaml(text, file).length === 0) {
@@ -47,7 +45,7 @@ export class Draft {
   /** Gives values to a package: in its configs, and in every marked field that they reach. */
   writeValues(directory: string, assignments: Assignments, values: Values): void {
     const kptfile = this.#sources.kptfile(directory);
-    const steps = this.#settersSteps(directory).map((step) => ({
+    const steps = settersStepsOf(kptfile).map((step) => ({
       step,
       config: readConfig(this.#sources, kptfile, step)?.object,
     }));
@@ -83,17 +81,6 @@ export class Draft {
         });
       }
     }
-  }
-
-  #settersSteps(directory: string): Step[] {
-    const kptfile = this.#sources.kptfile(directory);
-    const steps = kptfile.mutators.filter(isSettersStep);
-    if (steps.length > 0) return steps;
-    throw new Problem('the package has nowhere to keep values, as it does not run apply-setters.', {
-      at: kptfile.locate('pipeline'),
-      remedy:
-        'Set them on the package above it, or add "- image: gcr.io/kpt-fn/apply-setters:v0.2" to pipeline.mutators.',
-    });
   }
 
   #markedFiles(directory: string, assignments: Assignments): string[] {

@@ -31,6 +31,8 @@ export interface Reach {
   readonly problems: readonly Problem[];
 }
 
+type ReachContext = Pick<RenderContext, 'sources' | 'values'>;
+
 export function kustomizationIn(sources: Sources, folder: string): string | undefined {
   return KUSTOMIZATION_NAMES.map((name) => posix.join(folder, name)).find((file) =>
     existsSync(join(sources.root, file)),
@@ -38,7 +40,7 @@ export function kustomizationIn(sources: Sources, folder: string): string | unde
 }
 
 /** Undefined for a package with no kustomization. What is broken is listed, never thrown. */
-export function reachOf(context: RenderContext, directory: string): Reach | undefined {
+export function reachOf(context: ReachContext, directory: string): Reach | undefined {
   const { sources } = context;
   const kustomization = kustomizationIn(sources, directory);
   if (kustomization === undefined) return undefined;
@@ -78,28 +80,25 @@ export function reachOf(context: RenderContext, directory: string): Reach | unde
     base: string,
     namespace?: string,
   ): void => {
-    if (isRemote(target)) return void remotes.push(target);
     const locate = (): Location => ({ file: from, line: lineOfField(sources.text(from), path) });
     const found = joinPath(base, target);
-    if (posix.isAbsolute(target) || escapes(found)) {
-      return void problems.push(
-        new Problem(`${target} is outside the workspace.`, {
-          at: locate(),
-          remedy: 'Pull it into a package, and refer to that.',
-        }),
-      );
-    }
-    if (!existsSync(join(sources.root, found))) return void missing.set(found, locate);
-    if (statSync(join(sources.root, found)).isDirectory()) {
+    if (isRemote(target)) {
+      remotes.push(target);
+    } else if (posix.isAbsolute(target) || escapes(found)) {
+      const remedy = 'Pull it into a package, and refer to that.';
+      problems.push(new Problem(`${target} is outside the workspace.`, { at: locate(), remedy }));
+    } else if (!existsSync(join(sources.root, found))) {
+      missing.set(found, locate);
+    } else if (statSync(join(sources.root, found)).isDirectory()) {
       const nested = kustomizationIn(sources, found);
-      return void (nested === undefined
-        ? missing.set(found, locate)
-        : visit(nested, namespace, role === 'plugins'));
+      if (nested === undefined) missing.set(found, locate);
+      else visit(nested, namespace, role === 'plugins');
+    } else {
+      files.add(found);
+      if (role === 'resources') resources.set(found, namespace);
+      for (const reference of role === 'plugins' ? read(found).flatMap(referencesOfPlugin) : [])
+        follow(reference, found, base);
     }
-    files.add(found);
-    if (role === 'resources') resources.set(found, namespace);
-    for (const reference of role === 'plugins' ? read(found).flatMap(referencesOfPlugin) : [])
-      follow(reference, found, base);
   };
 
   const isComponent = stringAt(visit(kustomization, undefined, false), 'kind') === 'Component';
@@ -107,7 +106,7 @@ export function reachOf(context: RenderContext, directory: string): Reach | unde
 }
 
 /** A setter can choose a path, as in `overlays/${size}`. */
-function readFilledIn({ sources, values }: RenderContext, file: string): Value[] {
+function readFilledIn({ sources, values }: ReachContext, file: string): Value[] {
   const text = sources.text(file);
   const documents = readYaml(text, file).map(({ value }) => value);
   const [directory] = sources.ancestors(file);
