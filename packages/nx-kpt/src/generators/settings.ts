@@ -1,10 +1,32 @@
-import { type Tree, readNxJson } from '@nx/devkit';
+import { isDeepStrictEqual } from 'node:util';
+import {
+  type NxJsonConfiguration,
+  type PluginConfiguration,
+  type Tree,
+  readJson,
+  readNxJson,
+  writeJson,
+} from '@nx/devkit';
 import { type NxKptOptions, type Settings, settingsOf } from '../plugin/options.ts';
 
 /** The plugin's settings, as the tree's nx.json has them. */
 export function readSettings(tree: Tree): Settings {
-  const entry = readNxJson(tree)
-    ?.plugins?.filter((plugin) => typeof plugin === 'object')
-    .find(({ plugin }) => plugin === 'nx-kpt');
-  return settingsOf(entry?.options as NxKptOptions | undefined);
+  return settingsOf(readOptions(tree));
+}
+
+export function readOptions(tree: Tree): NxKptOptions | undefined {
+  const entry = pluginEntryOf(readNxJson(tree) ?? {});
+  return typeof entry === 'object' ? (entry.options as NxKptOptions | undefined) : undefined;
+}
+
+export function pluginEntryOf({ plugins }: NxJsonConfiguration): PluginConfiguration | undefined {
+  return plugins?.find((entry) => (typeof entry === 'string' ? entry : entry.plugin) === 'nx-kpt');
+}
+
+/** Writes nx.json only if `change` alters it, since writing loses its comments and layout. */
+export function editNxJson(tree: Tree, change: (nxJson: NxJsonConfiguration) => void): void {
+  const before = tree.exists('nx.json') ? readJson<NxJsonConfiguration>(tree, 'nx.json') : {};
+  const after = structuredClone(before);
+  change(after);
+  if (!isDeepStrictEqual(before, after)) writeJson(tree, 'nx.json', after);
 }

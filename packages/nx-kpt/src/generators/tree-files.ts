@@ -1,13 +1,15 @@
 import { existsSync, lstatSync, realpathSync } from 'node:fs';
-import { join, posix, relative, resolve, sep } from 'node:path';
-import type { Tree } from '@nx/devkit';
+import { basename, dirname, join, posix, relative, resolve, sep } from 'node:path';
+import { type Tree, globAsync } from '@nx/devkit';
 import type { Files, FolderContents } from '../migrate/files.ts';
+import { KPTFILE } from '../package/kptfile.ts';
 import { OUTPUT_FOLDER } from '../package/listing.ts';
 import { decodeText } from '../support/files.ts';
 import { escapes } from '../support/paths.ts';
 import { Problem } from '../support/problem.ts';
 
 const NOT_SOURCES = new Set(['node_modules', '.git', '.nx']);
+const NAME_A_FOLDER = 'Name a folder by its path from the workspace root, such as apps/shop.';
 
 /** A migration's view of Nx's tree, which holds changes back until the generator has ended. */
 export function filesOf(tree: Tree): Files {
@@ -30,19 +32,29 @@ export function filesOf(tree: Tree): Files {
  * The real path from the workspace root of a folder that the user named. As in a shell, `.` and
  * `./name` start from where the command was typed.
  */
-export function resolveFolder(tree: Tree, folder: string): string {
+export function pathFromRoot(tree: Tree, folder: string): string {
   const root = realpathSync(tree.root);
   const fromRoot = (path: string): string => relative(root, path).split(sep).join('/') || '.';
   const startsHere = /^\.\.?([\\/]|$)/.test(folder) && !escapes(fromRoot(process.cwd()));
-  const path = resolve(startsHere ? process.cwd() : root, folder);
-  const resolved = fromRoot(existsSync(path) ? realpathSync(path) : path);
+  const resolved = fromRoot(realPathOf(resolve(startsHere ? process.cwd() : root, folder)));
+  if (!escapes(resolved)) return resolved;
+  throw new Problem(`${folder} is outside the workspace.`, { remedy: NAME_A_FOLDER });
+}
 
-  const remedy = 'Name a folder by its path from the workspace root, such as apps/shop.';
-  if (escapes(resolved)) throw new Problem(`${folder} is outside the workspace.`, { remedy });
-  if (!tree.exists(resolved) || tree.isFile(resolved)) {
-    throw new Problem(`there is no folder ${resolved} in the workspace.`, { remedy });
-  }
-  return resolved;
+/** The same, for a folder that must exist. */
+export function resolveFolder(tree: Tree, folder: string): string {
+  const resolved = pathFromRoot(tree, folder);
+  if (tree.exists(resolved) && !tree.isFile(resolved)) return resolved;
+  throw new Problem(`there is no folder ${resolved} in the workspace.`, { remedy: NAME_A_FOLDER });
+}
+
+/** The folders of the packages that Nx can see. */
+export async function findPackages(tree: Tree): Promise<string[]> {
+  return (await globAsync(tree, [`**/${KPTFILE}`])).map((file) => posix.dirname(file));
+}
+
+function realPathOf(path: string): string {
+  return existsSync(path) ? realpathSync(path) : join(realPathOf(dirname(path)), basename(path));
 }
 
 function listFolder(tree: Tree, top: string): FolderContents {

@@ -1,0 +1,70 @@
+import { posix } from 'node:path';
+import { type Tree, logger } from '@nx/devkit';
+import { KPTFILE } from '../../package/kptfile.ts';
+import { isManifestName } from '../../package/listing.ts';
+import { isKustomizationFile } from '../../package/resources.ts';
+import { Problem } from '../../support/problem.ts';
+import { type Files, textFile } from '../../upstream/files.ts';
+import { parseAssignments } from '../../values/requests.ts';
+import { adopt } from './adopt.ts';
+import { withValues } from './initial-values.ts';
+import { instanceFiles } from './instance.ts';
+import { overlayFiles } from './overlay.ts';
+import { type Place, placeOf } from './place.ts';
+import { scaffoldFiles } from './scaffold.ts';
+
+export interface PackageOptions {
+  readonly folder: string;
+  readonly type?: 'app' | 'library';
+  readonly from?: string;
+  readonly overlay?: string;
+  readonly values?: unknown;
+}
+
+export default async function generator(tree: Tree, options: PackageOptions): Promise<void> {
+  const { from, overlay } = options;
+  if (from !== undefined && overlay !== undefined) {
+    throw new Problem('a package is an instance or an overlay, not both.', {
+      remedy: 'Give either --from or --overlay.',
+    });
+  }
+  const place = await placeOf(tree, options.folder, options.type);
+  const values = parseAssignments(options.values ?? []);
+
+  const hasContent = place.files.some((file) => isManifestName(file) || isKustomizationFile(file));
+  if (hasContent && from === undefined && overlay === undefined) {
+    if (values.size > 0) {
+      throw new Problem(`--values would change the files that are in ${place.folder}.`, {
+        remedy: `Leave it out, and afterwards run: nx set ${place.project} --values name=value`,
+      });
+    }
+    if (tree.exists(posix.join(place.folder, KPTFILE)))
+      logger.info(`${place.folder} is a package already.`);
+    else adopt(tree, place);
+    return;
+  }
+
+  if (from !== undefined) {
+    write(tree, place, await instanceFiles(tree, place, from, values));
+    return;
+  }
+  const texts =
+    overlay === undefined
+      ? scaffoldFiles(place, values)
+      : overlayFiles(tree, place, overlay, values);
+  const files = new Map(Object.entries(texts).map(([path, text]) => [path, textFile(text)]));
+  write(tree, place, withValues(place.folder, files, values));
+}
+
+function write(tree: Tree, { folder }: Place, files: Files): void {
+  for (const [path, { content, mode }] of files) {
+    const file = posix.join(folder, path);
+    if (tree.exists(file)) {
+      throw new Problem('this file is in the way, so nothing was written.', {
+        at: { file },
+        remedy: 'Choose another folder, or move the file.',
+      });
+    }
+    tree.write(file, content, mode === 'executable' ? { mode: 0o755 } : undefined);
+  }
+}
