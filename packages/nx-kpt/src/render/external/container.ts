@@ -21,15 +21,25 @@ export async function containerOf(step: Step): Promise<Command> {
     program: runtime,
     args: [
       ...['run', '--rm', '-i', '--network', 'none', '--user', NOBODY],
-      ...['--security-opt=no-new-privileges', `--name=${name}`, '--stop-timeout=0'],
+      ...['--security-opt=no-new-privileges', `--name=${name}`],
+      // A function may ignore signals, so they end the client, and the container is then removed.
+      ...['--sig-proxy=false', '--stop-timeout=0'],
       ...['-e', 'LOG_TO_STDERR=true', '-e', 'STRUCTURED_RESULTS=true'],
       await referenceOf(step, runtime),
     ],
-    cleanUp: () => {
-      const timeout = RUNTIME_TIMEOUT_SECONDS * 1000;
-      spawnSync(runtime, ['rm', '--force', name], { stdio: 'ignore', timeout });
-    },
+    cleanUp: () => removeContainer(runtime, name),
   };
+}
+
+/**
+ * On Ctrl-C, Nx ends each process that it finds below a task, so the removal is started as an
+ * orphan. The pipe that it holds still tells when it has ended.
+ */
+function removeContainer(runtime: string, name: string): void {
+  const args = ['rm', '--force', name];
+  const options = { timeout: RUNTIME_TIMEOUT_SECONDS * 1000 };
+  if (process.platform === 'win32') spawnSync(runtime, args, options);
+  else spawnSync('sh', ['-c', '"$0" "$@" &', runtime, ...args], options);
 }
 
 /** The ID of the image that a step would run now, if this machine has the image. */

@@ -48,7 +48,9 @@ export async function runProcess(
   const timedOut = deadline.aborted;
   deadline.removeEventListener('abort', stop);
   stopWatchingExit();
-  if (isMaxBuffer || (signal && !timedOut)) stop();
+  // A function may succeed without reading all of its input.
+  const succeeded = !failed || (exitCode === 0 && code === 'EPIPE');
+  if (!succeeded && !timedOut) stop();
 
   if (code === 'EACCES')
     throw new Problem('is not executable.', { remedy: `Run: chmod +x ${program}` });
@@ -58,8 +60,6 @@ export async function runProcess(
     });
   }
   const cause = isMaxBuffer ? 'too much output' : (signal ?? code ?? `exit code ${exitCode ?? 1}`);
-  // A function may succeed without reading all of its input.
-  const succeeded = !failed || (exitCode === 0 && code === 'EPIPE');
   return { failure: succeeded ? undefined : `failed with ${cause}`, timedOut, stdout, stderr };
 }
 
