@@ -1,0 +1,48 @@
+import { readFileSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { inOneOrder, packagesIn, renderAll } from '../support/outputs.ts';
+import { TestWorkspace, parseObjects, shared } from '../support/workspace.ts';
+
+const folder = join(shared, 'cases');
+const cases = readdirSync(folder).map((name) => ({
+  name,
+  ...JSON.parse(readFileSync(join(folder, name, 'case.json'), 'utf8')),
+}));
+
+const workspace = new TestWorkspace({}, { allowExec: true });
+let printed, outputOf;
+
+beforeAll(async () => {
+  for (const { name } of cases) workspace.copy(join(folder, name, 'input'), `cases/${name}`);
+  ({ printed, outputOf } = await renderAll(workspace));
+});
+
+const outputsOf = (name) => packagesIn(workspace, `cases/${name}`).map(outputOf);
+
+test.each(cases.filter(({ fails }) => !fails))(
+  '$name renders as it does with kpt',
+  ({ name, ignoreResources = [], ignoreAnnotations = [] }) => {
+    const comparable = (objects) => {
+      for (const { metadata } of objects) {
+        for (const annotation of ignoreAnnotations) delete metadata.annotations?.[annotation];
+        if (Object.keys(metadata.annotations ?? {}).length === 0) delete metadata.annotations;
+      }
+      return inOneOrder(
+        objects.filter(
+          ({ kind, metadata }) => !ignoreResources.includes(`${kind}/${metadata.name}`),
+        ),
+      );
+    };
+    const expected = parseObjects(readFileSync(join(folder, name, 'expected.yaml'), 'utf8'));
+
+    expect(outputsOf(name)).not.toContain(undefined);
+    expect(comparable(outputsOf(name).flat())).toEqual(comparable(expected));
+  },
+);
+
+test.each(cases.filter(({ fails }) => fails))('$name fails as it does with kpt', ({ name }) => {
+  expect(outputsOf(name)).toContain(undefined);
+  expect(printed).toMatch(
+    new RegExp(`^cases/${name}/\\S+:\\d+: (?!the function .* needs a container)`, 'm'),
+  );
+});
