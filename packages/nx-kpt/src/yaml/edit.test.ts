@@ -23,7 +23,7 @@ test.each([
   [
     'a new item',
     'l:\n- a\n- c # c\n',
-    (d) => (d.l = [...d.l, 'd']) && annotate(d.l, 1, { comment: ' c' }),
+    (d) => annotate((d.l = [...d.l, 'd']), 1, { comment: ' c' }),
     'l:\n- a\n- c # c\n- d\n',
   ],
   ['an emptied list', 'l: # c\n- a\nz: 1\n', (d) => (d.l = []), 'l: [] # c\nz: 1\n'],

@@ -1,0 +1,39 @@
+# Follows what `nx generate nx-kpt:ci-workflow` writes, with a throwaway cluster for the example.
+name: ci
+on:
+  push:
+    branches: [main]
+  pull_request: {}
+permissions:
+  actions: read
+  contents: read
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+env:
+  NX_DEFAULT_OUTPUT_STYLE: static
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
+      - uses: mamba-org/setup-micromamba@v2
+      - run: bash .ci/run
+  example:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - uses: mamba-org/setup-micromamba@v2
+      - uses: nrwl/nx-set-shas@v4
+      - if: github.event_name == 'pull_request'
+        run: npm run cluster -- -- npx nx affected -t validate diff --markdown="$GITHUB_STEP_SUMMARY"
+      - if: github.event_name == 'push'
+        run: npm run cluster -- -- npx nx affected -t apply --wait=false

@@ -1,0 +1,67 @@
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { type Options, type ResultPromise, execa } from 'execa';
+import type { Run } from './run.ts';
+
+export const CHECKOUT = join(import.meta.dirname, '../..');
+export const NX = join(CHECKOUT, 'node_modules/.bin/nx');
+
+/** A folder in which programs run without the user's kubeconfig, Nx cache or git settings. */
+export class Folder {
+  readonly root: string;
+  readonly env: Record<string, string>;
+  readonly #signal: AbortSignal;
+
+  constructor(run: Run, root = run.temporaryFolder()) {
+    const state = run.temporaryFolder();
+    this.root = root;
+    this.#signal = run.signal;
+    this.env = {
+      HOME: state,
+      KUBECONFIG: join(state, 'no-kubeconfig'),
+      NX_WORKSPACE_ROOT_PATH: root,
+      NX_CACHE_DIRECTORY: join(state, 'cache'),
+      NX_WORKSPACE_DATA_DIRECTORY: join(state, 'workspace-data'),
+      NX_DAEMON: 'false',
+      NX_NO_CLOUD: 'true',
+      NX_TUI: 'false',
+      GIT_CONFIG_NOSYSTEM: '1',
+    };
+  }
+
+  run(program: string, args: readonly string[], options: Options = {}): ResultPromise {
+    return execa(program, args, {
+      cwd: this.root,
+      env: this.env,
+      cancelSignal: this.#signal,
+      ...options,
+    });
+  }
+
+  write(files: Readonly<Record<string, string>>): this {
+    for (const [file, text] of Object.entries(files)) {
+      mkdirSync(dirname(join(this.root, file)), { recursive: true });
+      writeFileSync(join(this.root, file), text);
+    }
+    return this;
+  }
+
+  read(file: string): string {
+    return readFileSync(join(this.root, file), 'utf8');
+  }
+
+  /** Lets Nx here use the checkout's build of the plugin. */
+  linkPlugin(): this {
+    mkdirSync(join(this.root, 'node_modules'), { recursive: true });
+    for (const name of ['nx', 'nx-kpt'])
+      symlinkSync(join(CHECKOUT, 'node_modules', name), join(this.root, 'node_modules', name));
+    return this;
+  }
+
+  async commit(): Promise<void> {
+    const author = ['-c', 'user.name=nx-kpt', '-c', 'user.email=nx-kpt@example.com'];
+    await this.run('git', ['init', '--quiet', '--initial-branch=main']);
+    await this.run('git', ['add', '--all']);
+    await this.run('git', [...author, 'commit', '--quiet', '--allow-empty', '--message=Snapshot']);
+  }
+}
