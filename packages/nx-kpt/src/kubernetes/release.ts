@@ -4,7 +4,7 @@ import { type Location, Problem } from '../support/problem.ts';
  * The 34 of `1.34`, `v1.34` or `1.34.2`. The command line hands over 1.30 as the number 1.3, which
  * cannot mean the release of 2016.
  */
-export function parseRelease(version: unknown, at?: Location): number {
+function parseRelease(version: unknown, at?: Location): number {
   const text = typeof version === 'number' ? version.toFixed(2) : String(version);
   const minor = /^v?1\.(\d+)(\.\d+([-+].*)?)?$/.exec(text.trim())?.[1];
   if (minor !== undefined) return Number(minor);

@@ -8,7 +8,7 @@ import {
 } from '../kubernetes/object.ts';
 import { removalOf } from '../kubernetes/removed-apis.ts';
 import { scopedIdentityOf } from '../kubernetes/scope.ts';
-import { remember } from '../support/collections.ts';
+import { groupBy, remember } from '../support/collections.ts';
 import { formatLocation } from '../support/problem.ts';
 import type { CustomKind } from './custom-kinds.ts';
 import { checkBuiltIn, checkCustom, checkMetadata } from './fields.ts';
@@ -23,25 +23,23 @@ export interface ValidationOptions {
   readonly release: number;
   /** Where two define one kind, the first counts. */
   readonly customKinds: readonly CustomKind[];
-  /** The package's folder, for the command that converts it. */
-  readonly folder: string;
+  /** The folder to name in the command that converts a source file. */
+  readonly folderOf: (file: string) => string;
 }
 
 /** What a cluster would say of one package's objects, as far as can be told without one. */
 export function validate(resources: readonly Resource[], options: ValidationOptions): Finding[] {
   const firsts = new Map<string, Resource>();
+  const definitions = groupBy(options.customKinds, ({ group, kind }) => `${group}/${kind}`);
   return resources.flatMap((resource) => {
     const { object } = resource;
-    const group = groupOf(object.apiVersion);
-    const custom = options.customKinds.find(
-      (known) => known.kind === object.kind && known.group === group,
-    );
+    const custom = definitions.get(`${groupOf(object.apiVersion)}/${object.kind}`)?.[0];
     const identity = clusterIdentityOf(object, custom);
     const first = remember(firsts, identityKey(identity), () => resource);
     const remarks = [
       ...(first === resource ? [] : [duplicateOf(first)]),
       ...checkNames(object, identity.namespace).map(errorOf),
-      ...(custom ? judgeCustom(object, custom) : judgeBuiltIn(object, options)),
+      ...(custom ? judgeCustom(object, custom) : judgeBuiltIn(resource, options)),
     ];
     return remarks.map((remark) => ({ ...remark, resource }));
   });
@@ -64,8 +62,8 @@ function duplicateOf(first: Resource): Remark {
 }
 
 function judgeBuiltIn(
-  object: KubeObject,
-  { release, customKinds, folder }: ValidationOptions,
+  { object, file }: Resource,
+  { release, customKinds, folderOf }: ValidationOptions,
 ): Remark[] {
   const { apiVersion, kind } = object;
   const known = builtInKinds().find((it) => it.kind === kind && it.apiVersion === apiVersion);
@@ -74,7 +72,7 @@ function judgeBuiltIn(
   if (known) return [...judgeArrival(object, release), ...remarks];
 
   const removal = removalOf(apiVersion, kind);
-  if (removal) return [...judgeRemoval(removal, release, folder), ...remarks];
+  if (removal) return [...judgeRemoval(removal, release, folderOf(file)), ...remarks];
   return [judgeUnknownKind(object, customKinds, release), ...remarks];
 }
 

@@ -1,5 +1,7 @@
+import { posix } from 'node:path';
 import { chooseRelease } from '../../kubernetes/release.ts';
 import { remember } from '../../support/collections.ts';
+import { isWithin } from '../../support/paths.ts';
 import { Problem } from '../../support/problem.ts';
 import { type CustomKind, customKindsOf } from '../../validate/custom-kinds.ts';
 import { describeFindings, summarize } from '../../validate/report.ts';
@@ -29,7 +31,10 @@ export const { executor, batchExecutor } = defineExecutor<ValidateOptions>(({ wo
         ...customKindsOf(resources),
         ...project.crdProviders.flatMap((provider) => kindsFrom(provider, environment)),
       ];
-      const findings = validate(resources, { release, customKinds, folder: project.root });
+      // kustomize may have taken an object from a base outside the package.
+      const folderOf = (file: string): string =>
+        isWithin(file, project.root) ? project.root : posix.dirname(file);
+      const findings = validate(resources, { release, customKinds, folderOf });
       describeFindings(findings, workspace.sources).forEach((text) => log(text));
       const summary = summarize(resources.length, findings, release);
       if (findings.some(({ severity }) => severity === 'error')) throw new Problem(summary);

@@ -4,6 +4,7 @@ import {
   type Value,
   entriesOf,
   isMapping,
+  listAt,
   mappingAt,
   mappingsAt,
   stringAt,
@@ -12,6 +13,8 @@ import {
 import { type Fault, below, faultIf } from '../fault.ts';
 import { compile } from '../schema/limits.ts';
 import type { Rules } from './rule.ts';
+
+const MAP_KEYS = 'x-kubernetes-list-map-keys';
 
 export const APPROVAL = 'api-approved.kubernetes.io';
 
@@ -55,6 +58,13 @@ function checkStructure(schema: Value | undefined): Fault[] {
       typeof pattern === 'string' && !compile(pattern),
       ['pattern'],
       'must be a regular expression in RE2 syntax',
+    ),
+    ...listAt(schema, MAP_KEYS).flatMap((key, index) =>
+      faultIf(
+        typeof key === 'string' && valueAt(items, 'properties', key) === undefined,
+        [MAP_KEYS, index],
+        'must name a property of the items',
+      ),
     ),
     ...below(['items'], checkStructure(items)),
     ...below(['additionalProperties'], checkStructure(additionalProperties)),

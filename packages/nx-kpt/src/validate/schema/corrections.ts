@@ -10,6 +10,7 @@ export interface Correction {
 
 const text = (format: FormatName): Schema => ({ format });
 const oneOf = (...choices: string[]): Schema => ({ enum: choices });
+const each = (item: Schema): Schema => ({ items: { type: 'string', ...item } });
 const between = (minimum: number, maximum?: number): Schema => ({ minimum, maximum });
 
 const counts = (...names: string[]): Correction => ({
@@ -23,6 +24,7 @@ const FILE_MODE = { defaultMode: between(0, 0o777) };
 const USER = between(0, 2 ** 31 - 1);
 const MAY_REPEAT = { 'x-kubernetes-list-map-keys': undefined };
 const SPEC = { required: ['spec'] };
+const NAMES_OBJECT = { required: ['name'], fields: { name: text('subdomain') } };
 const REPLICATED = counts('replicas', 'minReadySeconds');
 const ROLLED_OUT = counts('replicas', 'minReadySeconds', 'revisionHistoryLimit');
 const AUTOSCALED = { fields: { minReplicas: between(0), maxReplicas: between(1) } };
@@ -37,6 +39,14 @@ const WEBHOOK = {
 export const CORRECTIONS: Readonly<Record<string, Correction>> = {
   'admissionregistration.v1.MutatingWebhook': WEBHOOK,
   'admissionregistration.v1.ValidatingWebhook': WEBHOOK,
+  'apiextensions.v1.CustomResourceDefinitionNames': {
+    fields: {
+      plural: text('serviceName'),
+      singular: text('serviceName'),
+      shortNames: each(text('serviceName')),
+      categories: each(text('serviceName')),
+    },
+  },
   'apiextensions.v1.CustomResourceDefinitionSpec': {
     fields: { scope: oneOf('Cluster', 'Namespaced'), versions: NOT_EMPTY },
   },
@@ -64,7 +74,9 @@ export const CORRECTIONS: Readonly<Record<string, Correction>> = {
   'apps.v1.ReplicaSetSpec': REPLICATED,
   'apps.v1.StatefulSet': SPEC,
   'apps.v1.StatefulSetSpec': REPLICATED,
+  'autoscaling.v1.HorizontalPodAutoscaler': SPEC,
   'autoscaling.v1.HorizontalPodAutoscalerSpec': AUTOSCALED,
+  'autoscaling.v2.HorizontalPodAutoscaler': SPEC,
   'autoscaling.v2.HorizontalPodAutoscalerSpec': AUTOSCALED,
   'autoscaling.v2.MetricSpec': {
     fields: { type: oneOf('ContainerResource', 'External', 'Object', 'Pods', 'Resource') },
@@ -78,7 +90,7 @@ export const CORRECTIONS: Readonly<Record<string, Correction>> = {
   'batch.v1.JobSpec': counts('backoffLimit', 'completions', 'parallelism'),
   'batch.v1.JobTemplateSpec': SPEC,
   'batch.v1.PodFailurePolicy': { optional: ['rules'] },
-  'core.v1.ConfigMapEnvSource': { required: ['name'] },
+  'core.v1.ConfigMapEnvSource': NAMES_OBJECT,
   'core.v1.ConfigMapKeySelector': {
     required: ['name'],
     fields: { name: text('subdomain'), key: text('dataKey') },
@@ -94,6 +106,7 @@ export const CORRECTIONS: Readonly<Record<string, Correction>> = {
   'core.v1.ISCSIPersistentVolumeSource': { optional: ['lun'] },
   'core.v1.ISCSIVolumeSource': { optional: ['lun'] },
   'core.v1.LimitRangeSpec': { optional: ['limits'] },
+  'core.v1.ObjectFieldSelector': { fields: { fieldPath: text('podField') } },
   'core.v1.Pod': SPEC,
   'core.v1.PodSecurityContext': { fields: { runAsUser: USER, runAsGroup: USER, fsGroup: USER } },
   'core.v1.PodSpec': { fields: { containers: NOT_EMPTY, serviceAccountName: text('subdomain') } },
@@ -109,7 +122,7 @@ export const CORRECTIONS: Readonly<Record<string, Correction>> = {
     'successThreshold',
     'timeoutSeconds',
   ),
-  'core.v1.SecretEnvSource': { required: ['name'] },
+  'core.v1.SecretEnvSource': NAMES_OBJECT,
   'core.v1.SecretKeySelector': {
     required: ['name'],
     fields: { name: text('subdomain'), key: text('dataKey') },
@@ -132,7 +145,11 @@ export const CORRECTIONS: Readonly<Record<string, Correction>> = {
   'core.v1.WeightedPodAffinityTerm': { fields: { weight: between(1, 100) } },
   'discovery.v1.EndpointSlice': { optional: ['endpoints'] },
   'meta.v1.LabelSelectorRequirement': {
-    fields: { key: text('labelKey'), operator: oneOf('DoesNotExist', 'Exists', 'In', 'NotIn') },
+    fields: {
+      key: text('labelKey'),
+      operator: oneOf('DoesNotExist', 'Exists', 'In', 'NotIn'),
+      values: each(text('labelValue')),
+    },
   },
   'networking.v1.Ingress': SPEC,
   'networking.v1.IngressServiceBackend': {
@@ -141,7 +158,7 @@ export const CORRECTIONS: Readonly<Record<string, Correction>> = {
   },
   'networking.v1.NetworkPolicyPort': { fields: { port: PORT_OR_NAME } },
   'networking.v1.NetworkPolicySpec': {
-    fields: { policyTypes: { items: { type: 'string', ...oneOf('Egress', 'Ingress') } } },
+    fields: { policyTypes: each(oneOf('Egress', 'Ingress')) },
   },
   'networking.v1.ServiceBackendPort': {
     fields: { name: text('portName'), number: between(0, 65535) },

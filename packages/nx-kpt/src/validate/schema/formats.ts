@@ -58,6 +58,11 @@ export const KUBERNETES_FORMATS = {
   ),
   pathSegment: format(/^(?!\.\.?$)[^/%]+$/, Infinity, 'free of "/" and "%", and not "." or ".."'),
   dataKey: format(/^(?!\.$|\.\.)[-\w.]+$/, 253, 'at most 253 letters, digits, "-", "_" and "."'),
+  podField: format(
+    /^(metadata\.(name|namespace|uid|(labels|annotations)(\['.+'\])?)|spec\.(host|nodeName|serviceAccountName)|status\.(host|pod)IPs?)$/,
+    Infinity,
+    'a field that a pod can read of itself, such as metadata.name or status.podIP',
+  ),
   quantity: format(
     /^\s*[-+]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)?\s*$/,
     Infinity,

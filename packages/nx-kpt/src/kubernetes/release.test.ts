@@ -1,0 +1,17 @@
+import { chooseRelease } from './release.ts';
+
+test.each([
+  ['1.34', 34],
+  ['v1.29', 29],
+  ['1.31.2', 31],
+  ['v1.30.4-gke.1200', 30],
+  [1.3, 30],
+  [1.22, 22],
+])('%j is release %d', (version, release) => {
+  expect(chooseRelease(version, '1.16')).toBe(release);
+});
+
+test('the setting counts where there is no option, and its mistakes point at nx.json', () => {
+  expect(chooseRelease(undefined, '1.16')).toBe(16);
+  expect(() => chooseRelease(undefined, 'latest')).toThrow(/^nx.json: .*"latest".*\nWrite it as/);
+});

@@ -1,0 +1,56 @@
+import { REMOVALS } from '../kubernetes/removed-apis.ts';
+import { builtInKinds } from './schema/built-in.ts';
+import { check, deployment, findingsIn, object } from './testing/run.ts';
+
+const severities = (sample, release) => findingsIn(sample, release).map(({ severity }) => severity);
+
+test('every removed API is quiet, then a warning, then an error', () => {
+  for (const { apiVersion, kind, deprecatedIn, removedIn } of REMOVALS) {
+    const sample = object(apiVersion, kind);
+    expect(severities(sample, deprecatedIn - 1)).toEqual(['unchecked']);
+    expect(severities(sample, removedIn - 1)).toEqual(['warning', 'unchecked']);
+    expect(severities(sample, removedIn)).toEqual(['error']);
+  }
+});
+
+test('the server that gave the schemas has no removed API, and has each stored replacement', () => {
+  const served = builtInKinds().map(({ apiVersion, kind }) => `${apiVersion} ${kind}`);
+  for (const { apiVersion, kind, replacement } of REMOVALS) {
+    expect(served).not.toContain(`${apiVersion} ${kind}`);
+    if (replacement) expect(served).toContain(`${replacement.apiVersion} ${kind}`);
+  }
+});
+
+test('a removal names the replacement and the command that converts it', () => {
+  expect(check(object('batch/v1beta1', 'CronJob'))).toEqual([
+    'error: batch/v1beta1 was removed in Kubernetes 1.25. Use batch/v1, served since Kubernetes 1.21. To convert it, run: nx generate nx-kpt:migrate-apis apps/shop',
+  ]);
+});
+
+test('PodSecurityPolicy, which cannot be converted, is pointed to its successor', () => {
+  const [finding] = check(object('policy/v1beta1', 'PodSecurityPolicy'));
+  expect(finding).toContain('Pod Security Admission');
+  expect(finding).not.toContain('migrate-apis');
+});
+
+test('a replacement is an error in a release that is too old for it', () => {
+  const budget = object('policy/v1', 'PodDisruptionBudget');
+  expect(check(budget, 20)).toEqual([expect.stringContaining('served only from Kubernetes 1.21')]);
+  expect(check(budget, 21)).toEqual([]);
+});
+
+test('in a release newer than the schemas, only a near miss of a known field is an error', () => {
+  expect(severities(deployment({ spec: { teleportation: true } }), 34)).toEqual(['error']);
+  expect(severities(deployment({ spec: { teleportation: true } }), 40)).toEqual(['warning']);
+  expect(severities(deployment({ spec: { replica: 1 } }), 40)).toEqual(['error']);
+});
+
+test('a field that a stable API has lost is fine in the releases that had it', () => {
+  const service = object('v1', 'Service', 'spec: {clusterIP: None, topologyKeys: ["*"]}');
+  expect(severities(service, 21)).toEqual([]);
+  expect(severities(service, 22)).toEqual(['error']);
+});
+
+test('a beta API that a cluster can turn on is unchecked', () => {
+  expect(severities(object('resource.k8s.io/v1beta2', 'DeviceClass'))).toEqual(['unchecked']);
+});

@@ -1,0 +1,60 @@
+import { parse } from 'yaml';
+import { customKindsOf } from '../custom-kinds.ts';
+import { validate } from '../validate.ts';
+
+export const object = (apiVersion, kind, fields = {}, metadata = {}) => ({
+  apiVersion,
+  kind,
+  metadata: { name: 'cart', ...metadata },
+  ...(typeof fields === 'string' ? parse(fields) : fields),
+});
+
+export const deployment = ({ spec, pod, container } = {}) =>
+  object('apps/v1', 'Deployment', {
+    spec: {
+      selector: { matchLabels: { app: 'cart' } },
+      template: {
+        metadata: { labels: { app: 'cart' } },
+        spec: { containers: [{ name: 'cart', image: 'cart:1', ...container }], ...pod },
+      },
+      ...spec,
+    },
+  });
+
+/** The CRD of `Widget` in example.com/v1, whose `spec` has this schema. */
+export const widgetCrd = (spec, version = {}) =>
+  object(
+    'apiextensions.k8s.io/v1',
+    'CustomResourceDefinition',
+    {
+      spec: {
+        group: 'example.com',
+        scope: 'Namespaced',
+        names: { kind: 'Widget', plural: 'widgets' },
+        versions: [
+          {
+            name: 'v1',
+            served: true,
+            storage: true,
+            schema: { openAPIV3Schema: { type: 'object', properties: { spec } } },
+            ...version,
+          },
+        ],
+      },
+    },
+    { name: 'widgets.example.com' },
+  );
+
+export const widget = (spec) => object('example.com/v1', 'Widget', { spec });
+
+export function findingsIn(objects, release = 34) {
+  const resources = [objects].flat().map((it, index) => ({ object: it, file: `${index}.yaml` }));
+  const customKinds = customKindsOf(resources);
+  return validate(resources, { release, customKinds, folderOf: () => 'apps/shop' });
+}
+
+/** Each finding as `severity: message. remedy`. */
+export const check = (objects, release?) =>
+  findingsIn(objects, release).map(({ severity, message, remedy }) =>
+    `${severity}: ${message}. ${remedy ?? ''}`.trim(),
+  );
