@@ -22,6 +22,19 @@ export function same(left: Value | undefined, right: Value | undefined): boolean
   );
 }
 
+/** Whether two values differ in their scalars at most. */
+export function sameShape(left: Value | undefined, right: Value | undefined): boolean {
+  if (!isCollection(left) || !isCollection(right))
+    return isCollection(left) === isCollection(right);
+  const entries = entriesOf(left);
+  return (
+    entries.length === entriesOf(right).length &&
+    entries.every(
+      ([key, child]) => valueAt(right, key) !== undefined && sameShape(child, valueAt(right, key)),
+    )
+  );
+}
+
 export type Slot = readonly [parent: Collection, key: Key];
 
 export function sameField(left: Slot, right: Slot): boolean {

@@ -1,4 +1,5 @@
-import { Problem } from '../support/problem.ts';
+import { Problem, attempt } from '../support/problem.ts';
+import { danglingAliases } from './aliases.ts';
 import { same } from './compare.ts';
 import { clone } from './notes.ts';
 import { type YamlDocument, readYaml } from './read.ts';
@@ -20,16 +21,28 @@ export function editYaml(
   const wanted = current.map((document) => ({ ...document, value: clone(document.value) }));
   change(wanted);
 
-  // An alias follows its anchor, so it is spelled out only if it still differs once that is edited.
-  for (const expandAliases of [false, true, true]) {
-    if (wanted.every(({ value }, position) => same(value, current[position]?.value))) return text;
+  const reconcile = (
+    expandAliases: boolean,
+    lostAnchors: readonly string[],
+  ): [string, YamlDocument[]] => {
     const syntax = parseSyntax(text);
-    const reconciler = new Reconciler(text, { expandAliases, json: file.endsWith('.json') });
+    const json = file.endsWith('.json');
+    const reconciler = new Reconciler(text, { json, expandAliases, lostAnchors });
     for (const [position, { index, value }] of current.entries()) {
       reconciler.document(syntax[index]?.contents ?? null, value, wanted[position]?.value ?? null);
     }
-    text = reconciler.result();
-    current = readYaml(text, file);
+    const edited = reconciler.result();
+    const documents = attempt(() => readYaml(edited, file));
+    if (!(documents instanceof Problem)) return [edited, documents];
+    const lost = danglingAliases(edited).filter((name) => !lostAnchors.includes(name));
+    if (lost.length === 0) throw documents;
+    return reconcile(expandAliases, [...lostAnchors, ...lost]);
+  };
+
+  // An alias follows its anchor, so it is spelled out only if it still differs once that is edited.
+  for (const expandAliases of [false, true, true]) {
+    if (wanted.every(({ value }, position) => same(value, current[position]?.value))) return text;
+    [text, current] = reconcile(expandAliases, []);
   }
 
   const missed = wanted.find(({ value }, position) => !equal(value, current[position]?.value));

@@ -46,6 +46,14 @@ export function setNote(collection: Collection, key: Key, note: Note | undefined
   else notes.set(collection, new Map([[String(key), note]]));
 }
 
+/** Whether any field inside a collection, at any depth, has a comment. */
+export function hasComments(collection: Collection): boolean {
+  return entriesOf(collection).some(([key, child]) => {
+    const { comment, above } = noteAt(collection, key) ?? {};
+    return (comment ?? above) !== undefined || (isCollection(child) && hasComments(child));
+  });
+}
+
 /** A scalar field as the user wrote it, whatever its type: `1.10` and not `1.1`. */
 export function textAt(collection: Collection, key: Key): string | undefined {
   const value = valueAt(collection, key);

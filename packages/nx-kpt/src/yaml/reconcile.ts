@@ -1,17 +1,26 @@
 import { type ParsedNode, isAlias, isCollection as isCollectionNode, isScalar } from 'yaml';
-import { type Slot, align, same, sameField } from './compare.ts';
-import { annotate, copyField, noteAt, textAt } from './notes.ts';
+import { refersTo } from './aliases.ts';
+import { type Slot, align, same, sameField, sameShape } from './compare.ts';
+import { annotate, copyField, hasComments, noteAt, textAt } from './notes.ts';
 import { Splices } from './splices.ts';
 import { type SyntaxField, fieldsOf } from './syntax.ts';
 import { type Key, type Value, entriesOf, isCollection, valueAt } from './value.ts';
 import { writeField, writeInline, writeYaml } from './write.ts';
 
+interface ReconcileOptions {
+  readonly json: boolean;
+  /** Whether to spell out an alias whose value must change. */
+  readonly expandAliases: boolean;
+  /** The anchors that the edit takes out. Their aliases are spelled out in any case. */
+  readonly lostAnchors: readonly string[];
+}
+
 /** Finds the smallest splices that make a text, which reads as `before`, read as `after`. */
 export class Reconciler {
   readonly #splices: Splices;
-  readonly #options: { readonly expandAliases: boolean; readonly json: boolean };
+  readonly #options: ReconcileOptions;
 
-  constructor(text: string, options: { expandAliases: boolean; json: boolean }) {
+  constructor(text: string, options: ReconcileOptions) {
     this.#splices = new Splices(text);
     this.#options = options;
   }
@@ -39,6 +48,9 @@ export class Reconciler {
 
     const sameKeys = removed.length === 0 && !kept.has(undefined);
     if (node.flow ? !sameKeys : pairs.length === 0) return false;
+    // Text that is written between brackets has no place for comments.
+    if (node.flow && hasComments(after) && !sameShape(before, after)) return false;
+    if (refersTo(written.get('<<')?.node ?? null, this.#options.lostAnchors)) return false;
     // A key that a merge brings in cannot be taken out, but its anchor may be losing it too.
     if (removed.some(([key]) => !written.has(key)) && this.#options.expandAliases) return false;
 
@@ -58,18 +70,19 @@ export class Reconciler {
       else leading.push(to);
     }
     const dropped = new Set(removed.map(([key]) => key));
-    this.#removeAndLead(
-      fields,
-      dropped,
-      leading.map((key) => [after, key]),
-    );
+    // The comments above the first field stay in the text, even where they move with its value.
+    const heading = noteAt(before, fields[0]?.key ?? '')?.above;
+    const slotOf = (key: Key): Slot =>
+      noteAt(after, key)?.above === heading ? withoutCommentsAbove([after, key]) : [after, key];
+    this.#removeAndLead(fields, dropped, leading.map(slotOf));
     return true;
   }
 
   #field(field: SyntaxField, before: Slot, after: Slot, inBrackets: boolean): void {
-    if (sameField(before, after)) return;
     const { node } = field;
-    if (isAlias(node) && !this.#options.expandAliases) return;
+    const { expandAliases, lostAnchors } = this.#options;
+    const mayStay = sameField(before, after) || (isAlias(node) && !expandAliases);
+    if (mayStay && !refersTo(node, lostAnchors)) return;
     const value = valueAt(...after);
     const isFlow = isCollectionNode(node) && node.flow === true;
 
@@ -81,6 +94,7 @@ export class Reconciler {
       );
     } else if (node && (inBrackets || this.#staysInline(node, value))) {
       const unchanged =
+        !isAlias(node) &&
         !isCollection(value) &&
         value === valueAt(...before) &&
         textAt(...before) === textAt(...after);
@@ -104,7 +118,9 @@ export class Reconciler {
 
   #staysInline(node: ParsedNode, value: Value | undefined): boolean {
     if (isCollectionNode(node))
-      return node.flow === true && node.items.length > 0 && isCollection(value);
+      return (
+        node.flow === true && node.items.length > 0 && isCollection(value) && !hasComments(value)
+      );
     const isBlock = isScalar(node) && node.type?.startsWith('BLOCK') === true;
     const isEmpty = node.range[0] === node.range[1];
     const isOneLine = !isCollection(value) && !String(value).includes('\n');
