@@ -72,10 +72,15 @@ export class ControlPlane {
     return `https://127.0.0.1:${this.#ports.api}`;
   }
 
+  /** For tests that need an object as only an older release could have stored it. */
+  get etcdUrl(): string {
+    return `http://127.0.0.1:${this.#ports.etcd}`;
+  }
+
   /** Resolves when the API server is ready. After `stopApiServer`, it has its old port and data. */
   async startApiServer(): Promise<void> {
     const server = this.#run('kube-apiserver', {
-      'etcd-servers': `http://127.0.0.1:${this.#ports.etcd}`,
+      'etcd-servers': this.etcdUrl,
       'bind-address': '127.0.0.1',
       'advertise-address': '127.0.0.1',
       'secure-port': this.#ports.api,
