@@ -1,13 +1,14 @@
 import { putPlain } from '../../../yaml/notes.ts';
-import { type Mapping, mappingAt, mappingsAt } from '../../../yaml/value.ts';
+import { type Mapping, type Value, mappingAt, mappingsAt, valueAt } from '../../../yaml/value.ts';
 import type { Conversion } from '../conversion.ts';
 import { fillField, moveField } from '../fields.ts';
 
 export const ingress: Conversion = {
-  convert(object) {
+  convert(object, { role, target }) {
     const spec = mappingAt(object, 'spec') ?? {};
     convertBackend(mappingAt(spec, 'backend'));
     moveField(spec, 'backend', 'defaultBackend');
+    if (role === 'patch') displacePort(spec, valueAt(target, 'spec', 'backend', 'servicePort'));
     // A patch replaces the whole list of rules, so its paths need a type as well.
     for (const path of mappingsAt(spec, 'rules').flatMap((it) => mappingsAt(it, 'http', 'paths'))) {
       fillField(path, 'pathType', 'ImplementationSpecific', 'backend');
@@ -22,12 +23,23 @@ export const ingress: Conversion = {
   ],
 };
 
+/** A port's name and number were one field. As two, they would be merged, which is invalid. */
+function displacePort(spec: Mapping, patched: Value | undefined): void {
+  const port = mappingAt(spec, 'defaultBackend', 'service', 'port');
+  if (!port || patched === undefined) return;
+  port[isPortName(patched) ? 'name' : 'number'] ??= null;
+}
+
+/** No port's name is all digits. */
+function isPortName(port: Value | undefined): boolean {
+  return typeof port === 'string' && !/^[1-9]\d*$/.test(port);
+}
+
 function convertBackend(backend: Mapping | undefined): void {
   if (!backend) return;
   const port = backend.servicePort;
-  // No port's name is all digits.
-  if (typeof port === 'string' && /^[1-9]\d*$/.test(port)) putPlain(backend, 'servicePort', port);
-  const isNamed = typeof backend.servicePort === 'string';
+  const isNamed = isPortName(port);
+  if (typeof port === 'string' && !isNamed) putPlain(backend, 'servicePort', port);
   moveField(backend, 'serviceName', 'service', 'name');
   moveField(backend, 'servicePort', 'service', 'port', isNamed ? 'name' : 'number');
 }

@@ -19,6 +19,8 @@ export class Kustomizations {
   readonly all: readonly Kustomization[];
   readonly #files: Files;
   readonly #byFolder: ReadonlyMap<string, Kustomization>;
+  readonly #listers = new Map<string, Kustomization[]>();
+  readonly #labellers: readonly Kustomization[];
   readonly #reached = new Map<Kustomization, Set<string>>();
 
   constructor(candidates: readonly string[], files: Files, drafts: Drafts) {
@@ -34,6 +36,11 @@ export class Kustomizations {
         return { ...part, folder, resources };
       });
     this.#byFolder = new Map(this.all.map((it) => [it.folder, it]));
+    this.#labellers = this.all.filter(labelsSelectors);
+    for (const kustomization of this.all) {
+      for (const path of kustomization.resources)
+        remember(this.#listers, path, () => []).push(kustomization);
+    }
   }
 
   /** The files whose objects a kustomization can change, and whether it has others not at hand. */
@@ -54,12 +61,11 @@ export class Kustomizations {
   suppliesSelector(file: string): Context['selectorIsSupplied'] {
     const owners = this.#listing(file);
     if (owners.length > 0 && owners.every(labelsSelectors)) return 'always';
-    const labellers = this.all.filter(labelsSelectors);
-    return labellers.some((it) => this.#reach(it).has(file)) ? 'sometimes' : undefined;
+    return this.#labellers.some((it) => this.#reach(it).has(file)) ? 'sometimes' : undefined;
   }
 
   #listing(path: string): Kustomization[] {
-    return this.all.filter(({ resources }) => resources.includes(path));
+    return this.#listers.get(path) ?? [];
   }
 
   #reach(kustomization: Kustomization): Set<string> {
