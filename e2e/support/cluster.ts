@@ -34,6 +34,32 @@ export class TestCluster {
     return text === '' ? undefined : JSON.parse(text);
   }
 
+  async uid(object, namespace?) {
+    const live = await this.get(object, namespace);
+    expect(live).toBeDefined();
+    return live.metadata.uid;
+  }
+
+  /** Whether an object is there, and not on its way out. */
+  async has(object, namespace?) {
+    const live = await this.get(object, namespace);
+    return live !== undefined && live.metadata.deletionTimestamp === undefined;
+  }
+
+  /** The names of the objects that each inventory of a workspace lists, by project. */
+  async inventories(workspace) {
+    const { name } = JSON.parse(workspace.read('package.json'));
+    const { items } = JSON.parse(await this.kubectl('get resourcegroups -A -o json'));
+    return Object.fromEntries(
+      items
+        .filter(({ metadata }) => metadata.annotations?.['nx-kpt.dev/workspace'] === name)
+        .map(({ metadata, spec }) => [
+          metadata.annotations['nx-kpt.dev/project'],
+          spec.resources.map((entry) => entry.name).sort(),
+        ]),
+    );
+  }
+
   /** The names of the objects of a kind in a namespace. */
   async names(kind, namespace = 'default') {
     return ((await this.get(kind, namespace))?.items ?? []).map(({ metadata }) => metadata.name);

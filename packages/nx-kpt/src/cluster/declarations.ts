@@ -6,6 +6,7 @@ import {
   type KubeObject,
   type Resource,
   describeIdentity,
+  identityKey,
   identityOf,
 } from '../kubernetes/object.ts';
 import { scopedIdentityOf } from '../kubernetes/scope.ts';
@@ -23,7 +24,12 @@ export class Declarations {
   readonly #defaultNamespace: string;
   readonly #byName: Map<string, Resource[]>;
   readonly #byNeed = lazy(() => this.#index((resource) => needsOf(resource).map(({ key }) => key)));
-  readonly #byProvision = lazy(() => this.#index(({ object }) => provisionsOf(object)));
+  readonly #byProvision = lazy(() =>
+    this.#index(({ object }) => {
+      const namespace = object.metadata.namespace || this.#defaultNamespace;
+      return [...provisionsOf(object), identityKey({ ...identityOf(object), namespace })];
+    }),
+  );
 
   constructor(resources: readonly Resource[], defaultNamespace: string) {
     this.exchange = exchangeOf(resources);
@@ -78,11 +84,15 @@ const MARKED_NAME = /\bname"?:.*kpt-set/;
  */
 export function guessDeclarations(sources: Sources, directory: string): (name: string) => boolean {
   const text = attempt(() => {
-    const { manifests, files } = sources.listing(directory);
+    const { manifests, files, subpackages } = sources.listing(directory);
     const kptfiles = [directory, ...sources.ancestors(directory)].map((folder) =>
       sources.text(posix.join(folder, KPTFILE)),
     );
-    if (files.some(isKustomizationFile) || BRINGS_OBJECTS.test(kptfiles.join('\n')))
+    if (
+      subpackages.length > 0 ||
+      files.some(isKustomizationFile) ||
+      BRINGS_OBJECTS.test(kptfiles.join('\n'))
+    )
       return undefined;
     return manifests.map((file) => sources.text(file)).join('\n');
   });

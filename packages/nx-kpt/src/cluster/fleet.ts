@@ -7,6 +7,7 @@ import { Cluster } from './api/cluster.ts';
 import type { FindContext } from './api/kubeconfig.ts';
 import { Declarations, guessDeclarations } from './declarations.ts';
 import { type InventoryChoice, chooseInventory } from './inventory/choice.ts';
+import { holdingsOf } from './inventory/holdings.ts';
 import { type Holder, type Inventory, pathOf } from './inventory/inventory.ts';
 import { InventoryStore } from './inventory/store.ts';
 import type { Package, Release } from './release.ts';
@@ -31,7 +32,7 @@ export interface Neighbour {
   readonly declarations: Declarations;
 }
 
-/** A package that does not render, and that may be on the same cluster. */
+/** A package that cannot be applied as it is, and that may be on the same cluster. */
 export interface Unknown {
   readonly name: string;
   mayDeclare(objectName: string): boolean;
@@ -145,6 +146,8 @@ export class Fleet {
         if (holder.environment === environment && !this.goesTo(cluster, holder)) continue;
         const other = this.release(holder.project, holder.environment);
         if (leaving.has(other)) continue;
+        // It could inherit nothing if the inventory that it names were somebody else's.
+        await holdingsOf(this, other);
         survey.neighbours.push({ release: other, declarations: await other.declarations() });
       } catch {
         survey.unknown.push(this.guess(holder.project));

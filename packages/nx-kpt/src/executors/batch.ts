@@ -150,6 +150,10 @@ async function* runBatch<Options extends TaskOptions>(
   );
 }
 
+export function progressOf(project: string): Task<unknown>['progress'] {
+  return (text) => process.stderr.write(`${project}: ${text}\n`);
+}
+
 const SKIPPED: Result = { success: false, status: 'skipped', terminalOutput: '' };
 
 class TaskRun<Options extends TaskOptions> {
@@ -169,7 +173,7 @@ class TaskRun<Options extends TaskOptions> {
       log: (text) => {
         this.#output += `${text}\n`;
       },
-      progress: (text) => process.stderr.write(`${project}: ${text}\n`),
+      progress: progressOf(project),
     };
   }
 

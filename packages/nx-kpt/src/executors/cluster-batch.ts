@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { loadKubeconfig } from '../cluster/api/kubeconfig.ts';
 import { Fleet, type Repository } from '../cluster/fleet.ts';
 import type { Release } from '../cluster/release.ts';
+import { type Outcome, formatChange, isDrift, summarise } from '../cluster/report/changes.ts';
 import type { Run } from '../cluster/run.ts';
 import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
 import { Problem, attempt } from '../support/problem.ts';
@@ -13,8 +14,10 @@ import type { Workspace } from './workspace.ts';
 
 /** A batch of a cluster target, in the terms of the code that knows clusters and not Nx. */
 export interface ClusterBatch<Options> extends Run {
-  /** Checks that the task may touch a cluster, and prints which one. */
+  /** Gives the task's release, and prints its context. */
   readonly open: (task: Task<Options>) => Release;
+  /** For what must be seen: in a run of many, Nx hides the output of tasks that succeed. */
+  readonly announce: (task: Task<Options>, text: string) => void;
   readonly optionsOf: (project: string) => Options;
 }
 
@@ -52,6 +55,7 @@ export async function openBatch<Options extends ClusterOptions>(
     .flatMap(({ project, configuration }) =>
       place(project.name, configuration ?? tasks[0]?.environment ?? DEFAULT_ENVIRONMENT),
     );
+  const shown = new Set<string>();
 
   return {
     fleet,
@@ -60,12 +64,31 @@ export async function openBatch<Options extends ClusterOptions>(
     optionsOf,
     dependenciesOf: (name) =>
       workspace.dependenciesOf(workspace.project(name)).map((project) => project.name),
-    open({ project, environment, log }) {
+    open({ project, environment, log, progress }) {
       const release = fleet.release(project.name, environment);
-      log(`Context: ${release.cluster.context.name} (${release.cluster.context.server})`);
+      const { name, server } = release.cluster.context;
+      log(`Context: ${name} (${server})`);
+      if (!shown.has(name)) progress(`using the context ${name} (${server})`);
+      shown.add(name);
       return release;
     },
+    announce({ log, progress }, text) {
+      log(text);
+      if (planned.length > 1) progress(text);
+    },
   };
+}
+
+/** Unchanged objects are only counted, so that what did change stands out. */
+export function tell<Options extends { dryRun?: boolean }>(
+  { announce }: ClusterBatch<Options>,
+  task: Task<Options>,
+  { changes, failure }: Outcome,
+): void {
+  for (const change of changes.filter(isDrift)) task.log(formatChange(change));
+  if (!failure || changes.length > 0)
+    announce(task, summarise(changes) + (task.options.dryRun ? ' (dry run)' : ''));
+  if (failure) throw failure;
 }
 
 /** Nx runs with no configuration when `-c` names one that it does not know. */

@@ -1,7 +1,7 @@
 import type { Patience } from '../cluster/wait.ts';
 import { Problem } from '../support/problem.ts';
 import { nearest } from '../support/words.ts';
-import type { TaskOptions } from './batch.ts';
+import { type TaskOptions, progressOf } from './batch.ts';
 
 /** Nx makes a number of `--context=123`, and would crash on it if the schema asked for a string. */
 export type Text = string | number | boolean;
@@ -32,8 +32,7 @@ export function patienceOf(
   project: string,
   { wait = true, timeout }: WaitOptions,
 ): Patience & { wait: boolean } {
-  const progress = (text: string): void => void process.stderr.write(`${project}: ${text}\n`);
-  return { wait, timeout: secondsOf(timeout), progress };
+  return { wait, timeout: secondsOf(timeout), progress: progressOf(project) };
 }
 
 function secondsOf(timeout: Text = DEFAULT_TIMEOUT): number {

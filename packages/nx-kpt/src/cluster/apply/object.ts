@@ -38,7 +38,7 @@ export async function applyObject(
   manifest: Manifest,
   live: KubeObject | undefined,
 ): Promise<Applied> {
-  const { timeout, progress } = applicant.options;
+  const { timeout, progress, dryRun } = applicant.options;
   let before = live;
   let last: Refusal | undefined;
   const applied = await poll(Math.min(timeout, MAX_RETRY_SECONDS), async () => {
@@ -47,7 +47,7 @@ export async function applyObject(
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       if (error.code === 409) before = await lookAgain(applicant, manifest);
-      else if (!PASSES.test(error.reason)) throw explain(error, manifest);
+      else if (dryRun || !PASSES.test(error.reason)) throw explain(error, manifest);
       else if (!last) progress(`retrying ${describeIdentity(manifest.address)}: ${error.reason}`);
       last = error;
       return undefined;

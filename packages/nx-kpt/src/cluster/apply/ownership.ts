@@ -1,6 +1,7 @@
 import { type KubeObject, annotationOf, describeIdentity } from '../../kubernetes/object.ts';
 import { unique } from '../../support/collections.ts';
 import { Problem } from '../../support/problem.ts';
+import { equal } from '../../yaml/value.ts';
 import { FIELD_MANAGER } from '../api/cluster.ts';
 import { declaredTwice } from '../declarations.ts';
 import type { Fleet } from '../fleet.ts';
@@ -63,12 +64,15 @@ async function objectionOf(
   manifest: Manifest,
 ): Promise<Title | Problem | undefined> {
   const { fleet, release } = applicant;
-  // Environments that share a cluster share whatever their package names alike in both.
-  if (holder.project === release.name) return undefined;
+  if (holder.project === release.name && holder.environment === release.environment)
+    return undefined;
   try {
     const other = await fleet.release(holder.project, holder.environment).declarations();
     const rival = other.find(manifest.address);
     if (!rival) return undefined;
+    // Environments on one cluster can share what is the same in both, such as a CRD.
+    const own = (await release.declarations()).find(manifest.address);
+    if (holder.project === release.name && equal(own?.object, rival.object)) return undefined;
     return holder.environment === release.environment && fleet.goesTo(release.cluster, holder)
       ? declaredTwice(manifest, rival)
       : adoption(applicant, manifest, describeHolder(holder));

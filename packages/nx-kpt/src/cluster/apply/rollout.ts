@@ -1,6 +1,6 @@
 import { dependenciesOf, needsOf, provisionsOf } from '../../kubernetes/needs.ts';
 import { type KubeObject, identityKey, identityOf, isCrd } from '../../kubernetes/object.ts';
-import { Problem, throwProblems } from '../../support/problem.ts';
+import { Problem, messageOf, throwProblems } from '../../support/problem.ts';
 import { type Value, equal, mappingsAt } from '../../yaml/value.ts';
 import type { LiveObjects } from '../api/cluster.ts';
 import { contentOf } from '../live.ts';
@@ -98,7 +98,7 @@ export class Rollout {
     return { action, identity: manifest.address, note: notes, ...versions };
   }
 
-  /** The server cannot try an object whose Namespace or CRD is yet to be applied. */
+  /** The server cannot try an object whose Namespace, CRD or ServiceAccount is yet to be applied. */
   async #preview(manifest: Manifest, before: KubeObject | undefined): Promise<Applied> {
     const untried = { before, after: overlay(before ?? {}, manifest.object) as KubeObject };
     const implicit = needsOf(manifest).slice(dependenciesOf(manifest).length);
@@ -106,7 +106,8 @@ export class Rollout {
     try {
       return await applyObject(this.#applicant, manifest, before);
     } catch (error) {
-      if (await this.#hasNewerCrd(manifest)) return untried;
+      const lacksAccount = messageOf(error).includes('error looking up service account');
+      if (lacksAccount || (await this.#hasNewerCrd(manifest))) return untried;
       throw error;
     }
   }

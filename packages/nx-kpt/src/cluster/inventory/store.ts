@@ -100,7 +100,7 @@ export class InventoryStore {
         return;
       } catch (error) {
         if (!isRefusal(error, 404, 409) || attempt === MAX_ATTEMPTS) throw error;
-        if (error.reason.startsWith('namespaces '))
+        if (!current && error.reason.startsWith('namespaces '))
           await createNamespace(this.#cluster, target.namespace);
         const latest = await this.#cluster.get(address);
         if (latest) this.#known.set(pathOf(target), parseInventory(latest));
@@ -133,7 +133,7 @@ function explain(error: unknown, doing: string): never {
   if (!(error instanceof Refusal)) throw error;
   const remedy = /too large|larger than max/i.test(error.reason)
     ? 'The package has more objects than one inventory can list. Split it into subpackages.'
-    : error.code === 403
+    : error.code === 403 && error.remedy
       ? 'Ask for that permission, or choose a namespace where you have it: --inventory-namespace, or inventoryNamespace in nx.json.'
       : undefined;
   throw error.explain(doing, { remedy });

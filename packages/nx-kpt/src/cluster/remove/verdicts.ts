@@ -46,7 +46,9 @@ const declaredElsewhere: Guard = (live, { neighbours }) => {
 
 const perhapsDeclared: Guard = (live, { unknown }) => {
   const doubt = unknown.find((it) => it.mayDeclare(live.metadata.name));
-  return doubt && { fate: 'keep', reason: `until ${doubt.name} renders, as it may declare it` };
+  return (
+    doubt && { fate: 'keep', reason: `${doubt.name} is broken or not pulled, and may declare it` }
+  );
 };
 
 const annotatedToStay: Guard = (live) =>

@@ -47,13 +47,6 @@ export async function outcomeOf(action: (record: Recorder) => Promise<void>): Pr
   }
 }
 
-/** Unchanged objects are only counted, so that what did change stands out. */
-export function formatOutcome({ changes, failure }: Outcome, dryRun = false): string[] {
-  if (failure && changes.length === 0) return [];
-  const summary = summarise(changes) + (dryRun ? ' (dry run)' : '');
-  return [...changes.filter(isDrift).map(formatChange), summary];
-}
-
 export function isDrift({ action }: Change): boolean {
   return action !== 'unchanged';
 }

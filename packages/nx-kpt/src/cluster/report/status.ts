@@ -21,13 +21,7 @@ export async function statusOf(release: Release, since: number): Promise<Status[
   }));
 }
 
-export function formatStatus(statuses: readonly Status[]): string[] {
-  const lines = statuses.map(({ identity, state, reason }) =>
-    styleText(
-      COLOURS[state],
-      `${describeIdentity(identity)} ${state}${reason ? `: ${reason}` : ''}`,
-    ),
-  );
-  const ready = statuses.filter(({ state }) => state === 'ready');
-  return [...lines, `${ready.length} of ${statuses.length} ready`];
+export function formatStatus({ identity, state, reason }: Status): string {
+  const line = `${describeIdentity(identity)} ${state}${reason ? `: ${reason}` : ''}`;
+  return styleText(COLOURS[state], line);
 }

@@ -1,9 +1,8 @@
 import type { Release } from '../../cluster/release.ts';
 import { orphansBeside } from '../../cluster/remove/orphans.ts';
-import { formatOutcome } from '../../cluster/report/changes.ts';
 import type { Run } from '../../cluster/run.ts';
 import { defineExecutor } from '../batch.ts';
-import { CLUSTER_CONCURRENCY } from '../cluster-batch.ts';
+import { CLUSTER_CONCURRENCY, tell } from '../cluster-batch.ts';
 import { type ApplyOptions, startApplying } from './start.ts';
 
 export const { executor, batchExecutor } = defineExecutor<ApplyOptions>(async (batch) => {
@@ -17,13 +16,11 @@ export const { executor, batchExecutor } = defineExecutor<ApplyOptions>(async (b
       [...applier.predecessorsOf(project.name)].flatMap((name) => tasks.get(name) ?? []),
     async run(task) {
       const release = run.open(task);
-      const outcome = await applier.apply(release);
-      for (const line of formatOutcome(outcome, task.options.dryRun)) task.log(line);
-      if (outcome.failure) throw outcome.failure;
+      tell(run, task, await applier.apply(release));
 
       if (searched.has(release.cluster.context.server)) return;
       searched.add(release.cluster.context.server);
-      for (const line of await orphanWarnings(run, release)) task.log(line);
+      for (const line of await orphanWarnings(run, release)) run.announce(task, line);
     },
   };
 });

@@ -1,8 +1,7 @@
 import { Destroyer } from '../../cluster/remove/destroyer.ts';
-import { formatOutcome } from '../../cluster/report/changes.ts';
 import { Problem } from '../../support/problem.ts';
 import { defineExecutor } from '../batch.ts';
-import { CLUSTER_CONCURRENCY, openBatch } from '../cluster-batch.ts';
+import { CLUSTER_CONCURRENCY, openBatch, tell } from '../cluster-batch.ts';
 import { type ClusterOptions, type WaitOptions, patienceOf } from '../cluster-options.ts';
 
 export interface DestroyOptions extends ClusterOptions, WaitOptions {
@@ -27,9 +26,7 @@ export const { executor, batchExecutor } = defineExecutor<DestroyOptions>(async 
   return {
     concurrency: CLUSTER_CONCURRENCY,
     async run(task) {
-      const outcome = await destroyer.destroy(run.open(task));
-      for (const line of formatOutcome(outcome, task.options.dryRun)) task.log(line);
-      if (outcome.failure) throw outcome.failure;
+      tell(run, task, await destroyer.destroy(run.open(task)));
     },
   };
 });

@@ -30,7 +30,7 @@ export const { executor, batchExecutor } = defineExecutor<DiffOptions>(async (ba
       }
       if (outcome.failure) throw outcome.failure;
 
-      task.log(`An apply would leave: ${summarise(outcome.changes)}`);
+      run.announce(task, `${summarise(outcome.changes)} (dry run)`);
       if (task.options.exitCode && outcome.changes.some(isDrift))
         throw new Problem('the cluster differs from the package.');
     },

@@ -19,12 +19,13 @@ export const { executor, batchExecutor } = defineExecutor<OrphansOptions>(async 
 
   return {
     async run(task) {
-      const { options, log } = task;
+      const { options } = task;
+      const log = (text: string): void => run.announce(task, text);
       const release = run.open(task);
       // Orphans belong to a cluster and to no package, so one task speaks for each cluster.
       const speaker = byName.find((other) => shareCluster(other, release)) ?? release;
       if (speaker !== release)
-        return log(`This cluster's orphans are listed under ${speaker.name}.`);
+        return task.log(`This cluster's orphans are listed under ${speaker.name}.`);
 
       const orphans = await orphansBeside(run.fleet, release);
       if (orphans.length === 0) return log('No orphans.');

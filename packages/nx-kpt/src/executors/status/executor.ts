@@ -16,8 +16,10 @@ export const { executor, batchExecutor } = defineExecutor<StatusOptions>(async (
     concurrency: CLUSTER_CONCURRENCY,
     async run(task) {
       const statuses = await statusOf(run.open(task), since);
-      for (const line of formatStatus(statuses)) task.log(line);
-      if (task.options.exitCode && statuses.some(({ state }) => state !== 'ready'))
+      const ready = statuses.filter(({ state }) => state === 'ready');
+      for (const status of statuses) task.log(formatStatus(status));
+      run.announce(task, `${ready.length} of ${statuses.length} ready`);
+      if (task.options.exitCode && ready.length < statuses.length)
         throw new Problem('not every object is ready.');
     },
   };
