@@ -61,7 +61,7 @@ describe('package', () => {
         ),
       ).commit('v1');
       for (const args of [
-        'apps/shop --values=log-level=007',
+        'apps/shop --values=log-level=007 --values=namespace=shop',
         'apps/shop/no',
         'other/shop',
         'blueprints/web --type=library',

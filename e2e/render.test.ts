@@ -59,7 +59,8 @@ test.each(['--batch', '--batch=false'])(
   async (mode) => {
     const workspace = shop();
     await workspace.nx('run-many -t render');
-    await workspace.nx(['run-many', '-t', 'set', 'render', mode, '--values', 'tag=1.10,a b']);
+    const values = ['--values', 'tag=first', '--values', 'tag=1.10,a b'];
+    await workspace.nx(['run-many', '-t', 'set', 'render', mode, ...values]);
     expect(tagOf(workspace, 'apps-shop-cart')).toBe('1.10,a b');
   },
 );

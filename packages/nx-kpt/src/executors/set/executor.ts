@@ -14,6 +14,7 @@ import { Usage } from '../../values/usage.ts';
 import { type Batch, type Task, type TaskOptions, defineExecutor } from '../batch.ts';
 
 export interface SetOptions extends TaskOptions {
+  /** Its schema is an `anyOf`, the one form in which Nx does not split a value at commas. */
   readonly values?: unknown;
 }
 
