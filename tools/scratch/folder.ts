@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type Options, type ResultPromise, execa } from 'execa';
 import type { Run } from './run.ts';
@@ -11,17 +11,19 @@ export class Folder {
   readonly root: string;
   readonly env: Record<string, string>;
   readonly #signal: AbortSignal;
+  readonly #nxState: string;
 
   constructor(run: Run, root = run.temporaryFolder()) {
     const state = run.temporaryFolder();
     this.root = root;
     this.#signal = run.signal;
+    this.#nxState = join(state, 'nx');
     this.env = {
       HOME: state,
       KUBECONFIG: join(state, 'no-kubeconfig'),
       NX_WORKSPACE_ROOT_PATH: root,
-      NX_CACHE_DIRECTORY: join(state, 'cache'),
-      NX_WORKSPACE_DATA_DIRECTORY: join(state, 'workspace-data'),
+      NX_CACHE_DIRECTORY: join(this.#nxState, 'cache'),
+      NX_WORKSPACE_DATA_DIRECTORY: join(this.#nxState, 'workspace-data'),
       NX_DAEMON: 'false',
       NX_NO_CLOUD: 'true',
       NX_TUI: 'false',
@@ -56,6 +58,12 @@ export class Folder {
     for (const name of ['nx', 'nx-kpt'])
       symlinkSync(join(CHECKOUT, 'node_modules', name), join(this.root, 'node_modules', name));
     return this;
+  }
+
+  /** Removes the outputs and all that Nx remembers, as in a fresh clone. */
+  forget(): void {
+    for (const path of [this.#nxState, join(this.root, 'dist')])
+      rmSync(path, { recursive: true, force: true });
   }
 
   async commit(): Promise<void> {

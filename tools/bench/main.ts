@@ -1,0 +1,43 @@
+/** npm run bench [-- render scaling apply update] [--rounds=3] */
+import { availableParallelism, cpus } from 'node:os';
+import { parseArgs } from 'node:util';
+import { SERVERS, isOnPath, providePrograms } from '../control-plane/programs.ts';
+import { Run } from '../scratch/run.ts';
+import { benchApply } from './apply.ts';
+import { benchRender, benchScaling } from './render.ts';
+import { benchUpdate } from './update.ts';
+
+const BENCHMARKS = new Map([
+  ['render', benchRender],
+  ['scaling', benchScaling],
+  ['apply', benchApply],
+  ['update', benchUpdate],
+]);
+
+await Run.start(async (run) => {
+  const { values, positionals } = parseArgs({
+    options: { rounds: { type: 'string', default: '3' } },
+    allowPositionals: true,
+  });
+  const names = positionals.length > 0 ? positionals : [...BENCHMARKS.keys()];
+  if (!isOnPath('kpt') && names.some((name) => name !== 'scaling'))
+    throw new Error(
+      'The benchmark runs beside kpt, which is not on PATH: https://kpt.dev/installation',
+    );
+  const advice = names.includes('apply')
+    ? await providePrograms([...SERVERS, 'kubectl'])
+    : undefined;
+  if (advice !== undefined) throw new Error(advice);
+
+  console.log(
+    `Medians of ${values.rounds} runs, with Nx's daemon off, on Node ${process.versions.node}`,
+  );
+  console.log(
+    `and ${availableParallelism()} cores of ${cpus()[0]?.model ?? 'an unknown processor'}.`,
+  );
+  for (const name of names) {
+    const benchmark = BENCHMARKS.get(name);
+    if (!benchmark) throw new Error(`The benchmarks are ${[...BENCHMARKS.keys()].join(', ')}.`);
+    await benchmark(run, Number(values.rounds));
+  }
+});

@@ -1,0 +1,96 @@
+import assert from 'node:assert/strict';
+import { readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { Folder, NX } from '../scratch/folder.ts';
+import type { Run } from '../scratch/run.ts';
+import { type Trial, measure } from './measure.ts';
+import { printComparison, printLine } from './report.ts';
+import { APPLY_SETTERS, CAT, deploymentTree, treeFolders, workspaceOf } from './workloads.ts';
+
+const OUTPUT = 'dist/kpt/default';
+const WHOLE_SET = '{image: gcr.io/kpt-fn/set-namespace:v0.4.1, configMap: {namespace: other}}';
+
+export async function benchRender(run: Run, rounds: number): Promise<void> {
+  const folders = treeFolders(1000);
+  const files = deploymentTree(folders, 10, () => [APPLY_SETTERS]);
+  const ours = await workspaceOf(run, 'nx-kpt', files);
+  const floor = await workspaceOf(run, 'floor', files);
+  const peer = new Folder(run).write(deploymentTree(folders, 10, () => [CAT]));
+
+  const cold = await measure(rounds, {
+    ours: { ...coldRender(ours), check: () => checkOutput(ours, 10_000) },
+    floor: coldRender(floor),
+    kpt: { work: () => peer.run('kpt', ['fn', 'render', '--allow-exec', 'fleet']) },
+  });
+  printComparison('Cold run-many -t render: 1,000 packages of ten Deployments', cold);
+
+  const leaf = folders.at(-1) ?? '';
+  const afterEdit = (folder: Folder): Trial => ({
+    prepare(round) {
+      const file = `${leaf}/deployment-0.yaml`;
+      folder.write({ [file]: folder.read(file).replace(/(?<=containerPort: )\d+/, `900${round}`) });
+      rmSync(join(folder.root, 'dist'), { recursive: true, force: true });
+    },
+    work: () => folder.run(NX, ['affected', '-t', 'render', '--base=HEAD']),
+  });
+  const check = (): void => assert.match(checkOutput(ours, 10), /containerPort: 900/);
+  const affected = await measure(rounds, {
+    ours: { ...afterEdit(ours), check },
+    floor: afterEdit(floor),
+  });
+  // kpt has no way to render less than the whole tree.
+  printComparison('affected -t render after editing one leaf', { ...affected, kpt: cold.kpt });
+}
+
+export async function benchScaling(run: Run, rounds: number): Promise<void> {
+  const series = [
+    ['packages', [100, 300, 1000], (size: number) => [treeFolders(size), 10] as const],
+    ['objects', [100, 1000, 10_000], (size: number) => [['fleet'], size] as const],
+  ] as const;
+  for (const atRoot of [[], [WHOLE_SET]]) {
+    for (const [unit, sizes, shapeOf] of series) {
+      console.log(
+        `\nCold render by number of ${unit}${atRoot.length > 0 ? ', under set-namespace at the root' : ''}`,
+      );
+      for (const size of sizes) {
+        const [folders, each] = shapeOf(size);
+        const steps = (folder: string): string[] => [
+          APPLY_SETTERS,
+          ...(folder === 'fleet' ? atRoot : []),
+        ];
+        const folder = await workspaceOf(run, 'nx-kpt', deploymentTree(folders, each, steps));
+        const namespace = new RegExp(`namespace: ${atRoot.length > 0 ? 'other' : 'fleet'}`);
+        const check = (): void =>
+          assert.match(checkOutput(folder, folders.length * each), namespace);
+        const { ours } = await measure(rounds, { ours: { ...coldRender(folder), check } });
+        printLine(String(size), ours);
+      }
+    }
+  }
+}
+
+function coldRender(folder: Folder): Trial {
+  return {
+    prepare: () => folder.forget(),
+    work: () => folder.run(NX, ['run-many', '-t', 'render']),
+  };
+}
+
+/** Every Deployment must have its own package's replicas and the top package's registry. */
+function checkOutput(folder: Folder, deployments: number): string {
+  const projects = readdirSync(join(folder.root, OUTPUT));
+  const text = projects
+    .map((project) => folder.read(`${OUTPUT}/${project}/resources.yaml`))
+    .join('');
+  for (const line of [
+    'kind: Deployment\n',
+    'replicas: 3\n',
+    'image: fleet.example.com/server:1.0\n',
+  ])
+    assert.equal(
+      text.split(line).length - 1,
+      deployments,
+      `Wrong number of lines "${line.trim()}"`,
+    );
+  return text;
+}
