@@ -52,6 +52,11 @@ test('a setter that is declared a string gives one', () => {
   ).toBe('808');
 });
 
+test('a field that already has the value of a string setter keeps its type', () => {
+  const text = 'tenant: 808 # kpt-set: ${tenant}';
+  expect(fill(text, { tenant: '808' }, { strings: ['tenant'] }).tenant).toBe(808);
+});
+
 test('an alias follows its marked anchor', () => {
   expect(fill('a: &x old # kpt-set: ${v}\nb: *x', { v: 'new' })).toEqual({ a: 'new', b: 'new' });
 });

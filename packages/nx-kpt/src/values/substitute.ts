@@ -26,7 +26,10 @@ export function substitute(resource: Resource, substitution: Substitution): void
     if (Array.isArray(current) || (current === null && /^\s*(- |\[)/.test(text))) {
       setList(resource, field, text);
     } else {
-      const isDeclaredString = names.some((name) => substitution.strings?.has(name));
+      // As in kpt v0, a number or boolean becomes a string only when it gets a new value.
+      const isDeclaredString =
+        names.some((name) => substitution.strings?.has(name)) &&
+        (typeof current === 'string' || text !== textAt(field.parent, field.key));
       assign(
         field.parent,
         field.key,
