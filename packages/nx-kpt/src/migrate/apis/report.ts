@@ -1,13 +1,7 @@
-import { unique } from '../../support/collections.ts';
-import { type Location, formatLocation } from '../../support/problem.ts';
 import { count } from '../../support/words.ts';
 import { type FieldPath, type Value, stringAt } from '../../yaml/value.ts';
+import { type Remark, section } from '../remarks.ts';
 import type { Drafts, Part } from './drafts.ts';
-
-export interface Remark {
-  readonly at: Location;
-  readonly text: string;
-}
 
 export interface MigrationReport {
   /** How many objects were converted, not counting patches. */
@@ -37,10 +31,6 @@ export class Remarks {
 }
 
 export function describeReport({ converted, toCheck, leftAlone }: MigrationReport): string {
-  const section = (title: string, remarks: readonly Remark[]): string[] => {
-    const lines = unique(remarks.map(({ at, text }) => `  ${formatLocation(at)}: ${text}`));
-    return lines.length === 0 ? [] : ['', title, ...lines];
-  };
   return [
     `Converted ${count(converted, 'object')} to current API versions.`,
     ...section('Check these choices:', toCheck),

@@ -3,8 +3,8 @@ import { KPTFILE } from '../../package/kptfile.ts';
 import { foldersAbove } from '../../support/paths.ts';
 import { Problem, attempt } from '../../support/problem.ts';
 import type { Files } from '../files.ts';
+import type { Remark } from '../remarks.ts';
 import { findInText } from './mentions.ts';
-import type { Remark } from './report.ts';
 
 const MAY_HOLD_OBJECTS = /\.(ya?ml|json)(\.\w+)?$|\.(tpl|tmpl|gotmpl|j2|jinja|jsonnet|libsonnet)$/;
 
