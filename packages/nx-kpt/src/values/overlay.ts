@@ -52,7 +52,7 @@ export function readOverlay(text: string, file: string): Mapping {
 }
 
 /** The text of a new setters file or overlay. */
-export function settersFileText(name: string, data: Mapping): string {
-  const annotations = { 'config.kubernetes.io/local-config': 'true' };
+export function settersFileText(name: string, data: Mapping, settings: Mapping = {}): string {
+  const annotations = { 'config.kubernetes.io/local-config': 'true', ...settings };
   return writeYaml({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, annotations }, data });
 }

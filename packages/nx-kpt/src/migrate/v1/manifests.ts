@@ -1,0 +1,115 @@
+import { posix } from 'node:path';
+import {
+  type IsIgnored,
+  KRMIGNORE,
+  krmignoreLineFor,
+  parseKrmignore,
+} from '../../package/krmignore.ts';
+import { completeKustomization, missingFrom } from '../../package/resources.ts';
+import { foldersAbove } from '../../support/paths.ts';
+import { Problem, attempt } from '../../support/problem.ts';
+import { type YamlDocument, readYaml } from '../../yaml/read.ts';
+import { type Value, listAt, valueAt } from '../../yaml/value.ts';
+import type { Files } from '../files.ts';
+import type { Report } from './report.ts';
+
+/** A YAML or JSON file of a package. */
+export interface Manifest {
+  readonly file: string;
+  /** Undefined if it cannot be read as YAML. */
+  readonly text: string | undefined;
+  /** Whether pipelines will pass it over. */
+  readonly isIgnored: boolean;
+}
+
+/** Reads a package's manifests, and lists those that hold no resource in its `.krmignore`. */
+export function sortManifests(
+  files: Files,
+  directory: string,
+  paths: readonly string[],
+  report: Report,
+): Manifest[] {
+  const wasIgnored = ignoredIn(files, directory);
+  const manifests = paths.map((file): Manifest => {
+    const documents = attempt(() => readYaml(files.read(file), file));
+    const text = documents instanceof Problem ? undefined : files.read(file);
+    if (wasIgnored(file)) return { file, text, isIgnored: true };
+    const isIgnored =
+      documents instanceof Problem
+        ? isTemplate(files, file, documents, report)
+        : holdsNoResource(file, documents, report);
+    return { file, text, isIgnored };
+  });
+
+  const relative = ({ file }: Manifest): string => posix.relative(directory, file);
+  const resources = manifests.filter(({ isIgnored }) => !isIgnored).map(relative);
+  const added = manifests.filter(({ file, isIgnored }) => isIgnored && !wasIgnored(file));
+  addToKrmignore(
+    files,
+    directory,
+    added.map((manifest) => lineFor(relative(manifest), resources)),
+  );
+  return manifests;
+}
+
+/** Tells whether the `.krmignore` of a package covers one of its files. */
+export function ignoredIn(files: Files, directory: string): (file: string) => boolean {
+  const isIgnored: IsIgnored = parseKrmignore(krmignoreOf(files, directory));
+  return (file) => {
+    const path = posix.relative(directory, file);
+    const folders = foldersAbove(path).slice(0, -1);
+    return isIgnored(path, false) || folders.some((folder) => isIgnored(folder, true));
+  };
+}
+
+export function addToKrmignore(files: Files, directory: string, lines: readonly string[]): void {
+  if (lines.length === 0) return;
+  const text = krmignoreOf(files, directory);
+  const lineEnd = text.includes('\r\n') ? '\r\n' : '\n';
+  const added = [...(/[^\n]$/.test(text) ? [''] : []), ...lines, ''].join(lineEnd);
+  files.write(posix.join(directory, KRMIGNORE), text + added);
+}
+
+function krmignoreOf(files: Files, directory: string): string {
+  const file = posix.join(directory, KRMIGNORE);
+  return files.has(file) ? files.read(file) : '';
+}
+
+/** A line matches at any depth, so it is tied to the top if a resource's path ends the same way. */
+function lineFor(path: string, resources: readonly string[]): string {
+  const line = krmignoreLineFor(path);
+  const hasNamesake = resources.some((other) => other.endsWith(`/${path}`));
+  return hasNamesake && !line.startsWith('/') ? `/${line}` : line;
+}
+
+/** Any other file that cannot be read may be a resource with a typo, which must not be hidden. */
+function isTemplate(files: Files, file: string, problem: Problem, report: Report): boolean {
+  const text = attempt(() => files.read(file));
+  const found = typeof text === 'string' && /\{[{%]/.test(text);
+  if (found) report.add('ignored', { file }, 'it is a template.');
+  else report.add('leftAlone', problem.at ?? { file }, problem.reason);
+  return found;
+}
+
+function holdsNoResource(file: string, documents: YamlDocument[], report: Report): boolean {
+  for (const { value } of documents) completeKustomization(value, file);
+  const stray = documents.find(({ value }) => missingFrom(value));
+  if (!stray) return false;
+  const at = { file, line: stray.line };
+  const missing = missingFrom(stray.value) ?? '';
+  if (!documents.some(({ value }) => holdsResource(value))) {
+    report.add('ignored', at, `it has no ${missing}.`);
+    return true;
+  }
+  report.add(
+    'leftAlone',
+    at,
+    `this has no ${missing}, and .krmignore would also hide the resources in its file. Complete it, or move it out.`,
+  );
+  return false;
+}
+
+function holdsResource(value: Value): boolean {
+  if (valueAt(value, 'metadata', 'generateName') !== undefined) return true;
+  return !missingFrom(value) || listAt(value, 'items').some(holdsResource);
+}
