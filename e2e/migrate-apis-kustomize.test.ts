@@ -58,6 +58,7 @@ const CASES = {
   'a patch on a webhook': [WEBHOOKS.replace('check.example', 'first.example'), { patches: [{ patch: old('admissionregistration.k8s.io/v1beta1', 'ValidatingWebhookConfiguration', 'webhooks: [{name: first.example.com, clientConfig: {caBundle: Cg==}}]\n') }] }],
   "a patch on a CRD's schema": [CRD, { patches: [{ patch: crdPatch('{validation: {openAPIV3Schema: {required: [spec]}}}') }] }],
   "an operation on a CRD's schema": [CRD, operations(CRD_TARGET, { op: 'add', path: '/spec/validation/openAPIV3Schema/properties/status', value: { properties: { ready: { type: 'boolean' } } } })],
+  "a CRD's own patch that has it prune": [CRD, {}, {}, { patches: [{ patch: crdPatch('{preserveUnknownFields: false}') }] }],
   'a var': [`${INGRESS}---\n${pod}`, { vars: [{ name: 'VALUE', objref: { apiVersion: 'extensions/v1beta1', kind: 'Ingress', name: 'cart' }, fieldref: { fieldpath: 'spec.rules[0].http.paths[0].backend.servicePort' } }] }],
   'a replacement': [`${INGRESS}---\n${pod}`, { replacements: [{ source: { kind: 'Pod', name: 'cart' }, targets: [{ select: INGRESS_TARGET, fieldPaths: ['spec.backend.serviceName'] }] }] }],
   'a place for vars': [`${INGRESS.replace('fallback', '$(VALUE)')}---\n${pod}`, { configurations: ['params.yaml'], vars: [{ name: 'VALUE', objref: { apiVersion: 'v1', kind: 'Pod', name: 'cart' } }] }, { 'params.yaml': manifest({ varReference: [{ group: 'extensions', kind: 'Ingress', path: 'spec/backend/serviceName' }] }) }],
@@ -91,6 +92,13 @@ describeWith(['kustomize'], 'converting and then building is building and then c
     expect(migrate(before).files).toEqual(files);
     expect(migrate(files).files).toEqual(files);
   });
+});
+
+test('an overlay that had a CRD prune is told that it no longer does', () => {
+  const pruning = { op: 'add', path: '/spec/preserveUnknownFields', value: false };
+  expect(migrate(filesOf([CRD, operations(CRD_TARGET, pruning)])).toCheck).toEqual([
+    expect.stringMatching(/^prod\/kustomization.yaml:.*no longer has unknown fields pruned/),
+  ]);
 });
 
 describe('a patch whose object cannot move with it', () => {

@@ -6,6 +6,7 @@ import { Drafts } from './drafts.ts';
 import { convertFieldReferences } from './kustomize/field-references.ts';
 import { Kustomizations } from './kustomize/kustomizations.ts';
 import { convertLayer, layersOver } from './kustomize/layers.ts';
+import { takeOverPruning } from './kustomize/pruning.ts';
 import { convertMentions } from './mentions.ts';
 import type { Migration } from './migration.ts';
 import { SourceObjects, convertObject } from './objects.ts';
@@ -39,6 +40,7 @@ export function migrateApis(files: Files, folder: string, release: number): Migr
     .filter((file) => kustomize.isResource(file) || (isManifestName(file) && !layerFiles.has(file)))
     .flatMap((file) => objects.in(file));
 
+  for (const layer of layers) takeOverPruning(layer, kustomize, migration);
   for (const object of inFolder) {
     convertObject(object, migration, {
       isResource: kustomize.isResource(object.file),

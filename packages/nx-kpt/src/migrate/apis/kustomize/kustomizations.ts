@@ -57,6 +57,11 @@ export class Kustomizations {
     return this.#listing(file).length > 0;
   }
 
+  /** Whether every build that has this file gets it through the kustomization in `folder`. */
+  isOnlyResourceOf(file: string, folder: string): boolean {
+    return this.#listing(file).every((owner) => owner.folder === folder);
+  }
+
   /** kustomize creates a workload's selector from its common labels where there is none. */
   suppliesSelector(file: string): Context['selectorIsSupplied'] {
     const owners = this.#listing(file);

@@ -25,7 +25,7 @@ export interface Selection {
  */
 export function select(selector: Part, scope: Scope, migration: Migration): Selection | undefined {
   const { value } = selector;
-  const matched = candidates(value, scope).filter((object) => matches(value, object));
+  const matched = selected(value, scope);
   const target = matched.find(({ upgrade }) => upgrade);
   if (target?.upgrade) return { upgrade: target.upgrade, target };
   if (!migration.isInFolder(selector.file)) return undefined;
@@ -57,6 +57,11 @@ export function select(selector: Part, scope: Scope, migration: Migration): Sele
   );
 }
 
+/** The objects that a selector picked before the migration. */
+export function selected(selector: Mapping, scope: Scope): SourceObject[] {
+  return candidates(selector, scope).filter((object) => matches(selector, object));
+}
+
 /** Points a selector at the new API version, where it no longer would. */
 export function retarget(
   selector: Part,
@@ -66,16 +71,13 @@ export function retarget(
 ): void {
   const { value } = selector;
   if (matches(value, { apiVersion: upgrade.to, kind: upgrade.kind })) return;
-  const selected = (apiVersionOf: (object: SourceObject) => string): SourceObject[] =>
-    candidates(value, scope).filter((it) =>
-      matches(value, { ...it, apiVersion: apiVersionOf(it) }),
-    );
-
-  const before = selected(({ apiVersion }) => apiVersion);
+  const before = selected(value, scope);
   if (value.apiVersion) value.apiVersion = upgrade.to;
   if (value.group) value.group = groupOf(upgrade.to);
   if (value.version) value.version = versionOf(upgrade.to);
-  const after = selected((object) => object.upgrade?.to ?? object.apiVersion);
+  const after = candidates(value, scope).filter(({ kind, apiVersion, upgrade: moved }) =>
+    matches(value, { kind, apiVersion: moved?.to ?? apiVersion }),
+  );
 
   const isSame = before.length === after.length && before.every((it) => after.includes(it));
   if (isSame || before.length === 0) return;
