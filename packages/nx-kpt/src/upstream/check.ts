@@ -20,21 +20,21 @@ export function checkPackage(upstreams: Upstreams, kptfile: Kptfile): Promise<st
     const news: string[] = [];
 
     if (!lock || !isLocked(kptfile)) {
-      news.push(`${describeLock(latest)} is not pulled yet.`);
+      news.push(`has not pulled ${describeLock(latest)} yet.`);
     } else if (lock.commit !== latest.commit) {
       const hasChanged = (await findLocked(upstreams, kptfile, lock))?.tree !== latest.tree;
       const newer = isSnapshot(latest)
-        ? 'its blueprint has uncommitted edits'
-        : `${lock.ref} has a newer commit, ${latest.commit.slice(0, 7)}`;
+        ? 'is behind the uncommitted edits of its blueprint'
+        : `is behind: ${lock.ref} has a newer commit, ${latest.commit.slice(0, 7)}`;
       if (hasChanged) news.push(`${newer}. Pull with --update.`);
       else if (!latest.repository.isLocal)
         news.push(`${newer}, which changes nothing in this package.`);
     }
     const tag = await newerTag(latest, upstream.directory, upstream.ref);
-    if (tag) news.push(`${tag} is newer than ${upstream.ref}. Pull with --ref=${tag}.`);
-    if (lock && news.length === 0) news.push(`up to date at ${describeLock(lock)}.`);
+    if (tag) news.push(`is at ${upstream.ref}, and ${tag} is newer. Pull with --ref=${tag}.`);
+    if (lock && news.length === 0) news.push(`is up to date at ${describeLock(lock)}.`);
     const unseen = await unseenEdits(latest, upstream);
-    return [...news.map((line) => `${directory}: ${line}`), ...unseen];
+    return [...news.map((line) => `${directory} ${line}`), ...unseen];
   });
 }
 

@@ -34,13 +34,15 @@ export async function findLocked(
 }
 
 export function failLost(kptfile: Kptfile): never {
-  throw new Problem(
-    `the locked commit ${kptfile.upstreamLock?.commit ?? ''} is not in the repository.`,
-    {
-      at: kptfile.locate('upstreamLock', 'git', 'commit'),
-      remedy:
-        'In a shallow clone, run: git fetch --unshallow\n' +
-        'If history was rewritten, pull with --update and --prefer=local or --prefer=upstream, which merges without it.',
-    },
-  );
+  const { repo, commit = '' } = kptfile.upstreamLock ?? {};
+  const remedies = [
+    repo === '.' &&
+      'In a shallow clone, run: git fetch --unshallow\n' +
+        'If that version of the blueprint was never pushed, update in the checkout that pulled it.',
+    'To merge without it, pull with --update and --prefer=local or --prefer=upstream. Every difference then counts as a conflict.',
+  ];
+  throw new Problem(`the locked commit ${commit} is not in the repository.`, {
+    at: kptfile.locate('upstreamLock', 'git', 'commit'),
+    remedy: remedies.filter(Boolean).join('\n'),
+  });
 }

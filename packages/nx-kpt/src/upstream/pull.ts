@@ -26,28 +26,30 @@ export class Puller {
     this.#isProject = isProject;
   }
 
-  /** Makes a package match its upstream, and likewise those in it that are not projects. */
-  async pull(directory: string, options: PullOptions, log: (line: string) => void): Promise<void> {
+  /**
+   * Makes a package match its upstream, and likewise those in it that are not projects. It gives
+   * the lines of a report, and none when there was nothing to do.
+   */
+  async pull(directory: string, options: PullOptions): Promise<string[]> {
     // Read afresh, since the pull of a package above may just have written here.
     const sources = new Sources(this.#root);
     const kptfile = sources.kptfile(directory);
     if (this.#isProject(directory)) requireCurrent(kptfile);
     const { ref, strategy, ...inherited } = options;
     const isAsked = ref !== undefined || strategy !== undefined || options.update;
+    const paths = pathsBelow(join(this.#root, directory));
 
+    const lines: string[] = [];
     if (kptfile.upstream && options.check) {
       const { checkPackage } = await import('./check.ts');
-      (await checkPackage((await this.#context()).upstreams, kptfile)).forEach((line) => log(line));
-    } else if (
-      kptfile.upstream &&
-      (isAsked || !isCurrent(this.#root, kptfile, pathsBelow(join(this.#root, directory))))
-    ) {
+      lines.push(...(await checkPackage((await this.#context()).upstreams, kptfile)));
+    } else if (kptfile.upstream && (isAsked || !isCurrent(this.#root, kptfile, paths))) {
       const { pullOnce } = await import('./transaction.ts');
-      (await pullOnce(await this.#context(), directory, options)).forEach((line) => log(line));
-      return;
+      return pullOnce(await this.#context(), directory, options);
     }
     for (const subpackage of sources.listing(directory).subpackages) {
-      if (!this.#isProject(subpackage)) await this.pull(subpackage, inherited, log);
+      if (!this.#isProject(subpackage)) lines.push(...(await this.pull(subpackage, inherited)));
     }
+    return lines;
   }
 }

@@ -11,6 +11,10 @@ export function describeLock({ ref, commit }: Pick<UpstreamLock, 'ref' | 'commit
   return commit.startsWith(ref) ? commit.slice(0, 7) : `${ref} (${commit.slice(0, 7)})`;
 }
 
+export function describeIdle(directory: string, lock: UpstreamLock): string {
+  return `${directory} is locked at ${describeLock(lock)}. To take upstream's changes, pull with --update or --ref.`;
+}
+
 export function describeUpdate(
   update: Update,
   dryRun: boolean,

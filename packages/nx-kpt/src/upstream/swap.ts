@@ -74,11 +74,13 @@ function settle(root: string): void {
   const { folder, record, copy, original, journal } = stagingOf(root);
   if (existsSync(record)) {
     const target = join(root, readFileSync(record, 'utf8'));
-    if (existsSync(target)) {
-      if (existsSync(journal)) replay(target, deserialize(readFileSync(journal)) as Change[]);
-    } else if (existsSync(original) && existsSync(copy)) {
-      mkdirSync(dirname(target), { recursive: true });
-      renameSync(copy, target);
+    if (existsSync(original) && existsSync(copy)) {
+      // Whatever was put there since the kill stays, and so does what it took the place of.
+      const place = existsSync(target) ? `${folder}-${Date.now()}` : target;
+      mkdirSync(dirname(place), { recursive: true });
+      renameSync(copy, place);
+    } else if (existsSync(journal) && existsSync(target)) {
+      replay(target, deserialize(readFileSync(journal)) as Change[]);
     }
   }
   rmSync(record, { force: true });

@@ -67,7 +67,13 @@ export async function updatePackage(
   if (from && !previous && needsBase) failLost(kptfile);
 
   const local = isPresent ? files : new Map([...base, ...files]);
-  const merge: Merge = { directory, winner: options.prefer ?? 'local', conflicts: [], notes: [] };
+  const merge: Merge = {
+    directory,
+    winner: options.prefer ?? 'local',
+    removesFilledIn: upstream.repo === '.',
+    conflicts: [],
+    notes: [],
+  };
   const merged = new Map(mergePackage({ base, local, upstream: theirs }, rules, merge));
   const keepsValues = rules !== 'force-delete-replace' && merge.winner === 'local';
   const uncommitted =

@@ -1,6 +1,7 @@
 import { Problem } from '../../support/problem.ts';
 import { didYouMean } from '../../support/words.ts';
 import { Puller } from '../../upstream/pull.ts';
+import { describeIdle } from '../../upstream/report.ts';
 import { STRATEGIES } from '../../upstream/strategies.ts';
 import { recover } from '../../upstream/swap.ts';
 import { type PlannedTask, type TaskOptions, defineExecutor } from '../batch.ts';
@@ -30,21 +31,29 @@ export const { executor, batchExecutor } = defineExecutor<PullExecutorOptions>(
     const withRef = given('ref');
 
     return {
-      async run({ project, options, log }) {
+      async run({ project, options, log, progress }) {
+        const { file, legacy, upstream, upstreamLock } = workspace.sources.kptfile(project.root);
         const ref = refOf(options.ref, withRef[0]);
-        if (ref !== undefined && withRef.length <= 1) {
-          const kptfile = workspace.sources.kptfile(project.root);
-          if (!kptfile.upstream && !kptfile.legacy) {
-            throw new Problem('this package has no upstream, so --ref means nothing to it.', {
-              at: { file: kptfile.file },
-              remedy: 'Give --ref to the package whose Kptfile has the upstream.',
-            });
-          }
+        if (ref !== undefined && withRef.length <= 1 && !upstream && !legacy) {
+          throw new Problem('this package has no upstream, so --ref means nothing to it.', {
+            at: { file },
+            remedy: 'Give --ref to the package whose Kptfile has the upstream.',
+          });
         }
         const strategy = choice('strategy', options.strategy, STRATEGIES);
         const prefer = choice('prefer', options.prefer, ['local', 'upstream']);
         const dryRun = options.dryRun || isPreview;
-        await puller.pull(project.root, { ...options, ref, strategy, prefer, dryRun }, log);
+        const lines = await puller.pull(project.root, {
+          ...options,
+          ref,
+          strategy,
+          prefer,
+          dryRun,
+        });
+
+        // Among several tasks Nx hides the output of those that succeed, and this has to be seen.
+        if (lines.length > 0) (planned.length > 1 ? progress : log)(lines.join('\n'));
+        else if (upstream && upstreamLock) log(describeIdle(project.root, upstreamLock));
       },
     };
   },

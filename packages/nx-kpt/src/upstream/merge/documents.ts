@@ -63,11 +63,14 @@ export function parseManifest(text: string | undefined, file: string): Manifest 
 }
 
 /** Whether a user changed a document's data or comments. kpt's own rewriting does not count. */
-export function isEditedDocument(base: Document, local: Document): boolean {
+export function isEditedDocument(
+  base: Document,
+  local: Document,
+  { exceptValues = false } = {},
+): boolean {
+  const [was, is] = [base, local].map((each) => (exceptValues ? withoutValues(each) : each.value));
   const known = new Set(commentLines(base.source));
-  return (
-    !same(base.value, local.value) || commentLines(local.source).some((line) => !known.has(line))
-  );
+  return !same(was, is) || commentLines(local.source).some((line) => !known.has(line));
 }
 
 /** The same for a whole file, where other line endings do not count either. */
@@ -81,13 +84,11 @@ export function isEditedFile(
   const [before, after] = [textOf(base), textOf(local)];
   if (before === undefined || after === undefined) return true;
   if (savedLike(after, before) === after) return false;
-  const [was, is] = [before, after].map((text) =>
-    parseManifest(text, path)?.documents.map((document) =>
-      exceptValues ? withoutValues(document) : document,
-    ),
-  );
+  const [was, is] = [before, after].map((text) => parseManifest(text, path)?.documents);
   if (!was?.length || was.length !== is?.length) return true;
-  return was.some((document, index) => isEditedDocument(document, is[index] as Document));
+  return was.some((document, index) =>
+    isEditedDocument(document, is[index] as Document, { exceptValues }),
+  );
 }
 
 export function isSettersFile(file: string): boolean {
@@ -95,11 +96,11 @@ export function isSettersFile(file: string): boolean {
 }
 
 /** A document without what `set` writes. */
-function withoutValues(document: Document): Document {
+function withoutValues(document: Document): Value {
   const value = clone(document.value as Collection);
   for (const { parent, key } of markedFields(value)) put(parent, key, null);
   if (isSettersFile(document.file)) put(value, 'data', null);
-  return { ...document, value };
+  return value;
 }
 
 function commentLines(source: string): string[] {

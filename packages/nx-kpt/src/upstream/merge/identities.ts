@@ -20,7 +20,7 @@ export function matchDocuments(documents: Sides<readonly Document[]>): Match<Doc
   for (const [from, to] of local.groups(inFile(({ identity }) => identity?.type))) {
     local.byLikeness(from, to, bodyOf);
   }
-  const identities = [inFile(fetchedName), inFile(ownName), inFile(configType)];
+  const identities = [fetchedName, ownName, markedName, configType].map(inFile);
   return matchAll(documents, { local, upstream: pair(documents.upstream) }, identities);
 }
 

@@ -17,7 +17,9 @@ export function matchItems(field: Key | undefined, lists: Sides<Value[]>): Match
     local: pairItems(items.base, items.local, keys),
     upstream: pairItems(items.base, items.upstream, keys),
   };
-  const matches = matchAll(items, since, [...keys.identities, contentOf]);
+  // Equal values that follow different flags are not one item.
+  const whole = (item: Item): string => [keys.identities[0]?.(item), contentOf(item)].join();
+  const matches = matchAll(items, since, [...keys.identities, whole]);
   // An instance's own functions come after its blueprint's, so that its values win.
   const isNewPipeline = field === 'mutators' && items.base.length === 0;
   return arrange(matches, items, isNewPipeline ? 'upstream' : undefined);

@@ -2,7 +2,13 @@ import { posix } from 'node:path';
 import { groupBy, lazy } from '../../support/collections.ts';
 import { type Files, isSameFile, pathsOf, textOf } from '../files.ts';
 import { describeDocument, fieldConflict, settersOfSecrets } from './conflicts.ts';
-import { type Document, type Manifest, isEditedDocument, parseManifest } from './documents.ts';
+import {
+  type Document,
+  type Manifest,
+  isEditedDocument,
+  isSettersFile,
+  parseManifest,
+} from './documents.ts';
 import { mergeFields } from './fields.ts';
 import { matchDocuments } from './identities.ts';
 import { type MergedDocument, writeManifest } from './layout.ts';
@@ -75,7 +81,8 @@ function documentsOf(manifests: readonly Sides<Manifest | undefined>[]): Sides<D
 function survives({ base, local, upstream }: Match<Document>, merge: Merge): boolean {
   if (!base || (local && upstream)) return true;
   const kept = local ?? upstream;
-  if (!kept || !isEditedDocument(base, kept)) return false;
+  const exceptValues = merge.removesFilledIn && !isSettersFile(base.file);
+  if (!kept || !isEditedDocument(base, kept, { exceptValues })) return false;
   const subject = `${describeDocument(kept)} in ${posix.join(merge.directory, kept.file)}`;
   merge.notes.push(local ? keptNote(subject) : stillDeletedNote(subject));
   return kept === local;

@@ -14,7 +14,7 @@ import {
   textFile,
 } from '../files.ts';
 import type { Strategy } from '../strategies.ts';
-import { isEditedFile } from './documents.ts';
+import { isEditedFile, isSettersFile } from './documents.ts';
 import { mergeKptfile } from './kptfile.ts';
 import { keptNote } from './manifests.ts';
 import { type Merge, type Sides, allSides, mapSides } from './sides.ts';
@@ -72,7 +72,15 @@ function standsApart(
   if (replaces || !base.has(KPTFILE)) return false;
   if (local.size === 0) return true;
   if (upstream.size > 0) return false;
-  const isEdited = [...local].some(([path, file]) => isEditedFile(path, base.get(path), file));
+  if (isPointer(was)) {
+    merge.notes.push(`Upstream removed ${name}. It has an upstream of its own, so it stays.`);
+    return true;
+  }
+  const isEdited = [...local].some(([path, file]) =>
+    isEditedFile(path, base.get(path), file, {
+      exceptValues: merge.removesFilledIn && !isSettersFile(path),
+    }),
+  );
   if (isEdited) merge.notes.push(keptNote(name));
   return isEdited;
 }

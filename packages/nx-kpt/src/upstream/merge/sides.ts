@@ -25,6 +25,8 @@ export interface Merge {
   readonly directory: string;
   /** The side whose value the result has where there is a conflict. */
   readonly winner: Side;
+  /** Whether what upstream removes goes although setters gave it other values. kpt keeps it. */
+  readonly removesFilledIn: boolean;
   readonly conflicts: Conflict[];
   readonly notes: string[];
 }
