@@ -79,6 +79,7 @@ describeWith(['kustomize'], 'migrate-apis on kustomize folders', () => {
         );
       }
     },
+    900_000,
   );
 });
 

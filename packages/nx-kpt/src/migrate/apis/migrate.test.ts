@@ -156,7 +156,7 @@ describe('what has no safe conversion is left alone, and listed', () => {
     [
       'another template',
       { 'a.yaml': `{% if x %}\n${ROLE}{% endif %}\n` },
-      /^a.yaml:2: .*a template or not valid YAML/,
+      /^a.yaml:2: .*a template or is broken. On line 1, this is not valid YAML/,
     ],
     [
       'a version that a setter gives',

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { KPTFILE } from '../../package/kptfile.ts';
 import { foldersAbove } from '../../support/paths.ts';
 import { Problem, attempt } from '../../support/problem.ts';
+import { readYaml } from '../../yaml/read.ts';
 import type { Files } from '../files.ts';
 import type { Remark } from '../remarks.ts';
 import { findInText } from './mentions.ts';
@@ -21,14 +22,17 @@ export function listUnread(
   folder: string,
   wasRead: (file: string) => boolean,
 ): Remark[] {
-  const search = (file: string, why: string): Remark[] => {
+  const search = (file: string, why: (text: string) => string): Remark[] => {
     const text = attempt(() => files.read(file));
     if (text instanceof Problem) return [{ at: { file }, text: text.reason }];
     const found = findInText(text);
     if (!found) return [];
     const { apiVersion, kind } = found.removal;
     return [
-      { at: { file, line: found.line }, text: `it names a ${kind} of ${apiVersion}, but ${why}.` },
+      {
+        at: { file, line: found.line },
+        text: `it names a ${kind} of ${apiVersion}, but ${why(text)}`,
+      },
     ];
   };
 
@@ -37,19 +41,21 @@ export function listUnread(
   return [
     ...all
       .filter((file) => MAY_HOLD_OBJECTS.test(file) && !wasRead(file))
-      .flatMap((file) =>
-        search(
-          file,
-          isHelmTemplate(file, files) ? 'is a Helm template' : 'is a template or not valid YAML',
-        ),
-      ),
+      .flatMap((file) => search(file, (text) => whyUnread(file, text, files))),
     ...links.flatMap((file) => {
       if (!files.has(file)) return { at: { file }, text: 'this symbolic link was not followed.' };
-      return MAY_HOLD_OBJECTS.test(file) ? search(file, 'is a symbolic link') : [];
+      return MAY_HOLD_OBJECTS.test(file) ? search(file, () => 'is a symbolic link.') : [];
     }),
     // A parent's pipeline may select what is below it by API version.
     ...parents
       .filter((file) => files.has(file))
-      .flatMap((file) => search(file, 'is outside the folder')),
+      .flatMap((file) => search(file, () => 'is outside the folder.')),
   ];
+}
+
+function whyUnread(file: string, text: string, files: Files): string {
+  if (isHelmTemplate(file, files)) return 'is a Helm template.';
+  const problem = attempt(() => readYaml(text, file));
+  if (!(problem instanceof Problem)) return 'is a template.';
+  return `is a template or is broken. On line ${problem.at?.line ?? 1}, ${problem.reason}`;
 }
