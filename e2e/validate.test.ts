@@ -73,6 +73,14 @@ test("a result is cached until another package's CRD appears or changes", async 
   expect(await workspace.nxFails('affected -t validate --base=HEAD')).toContain(tooLarge);
 });
 
+test('a library can hold the CRDs of an operator that is installed some other way', async () => {
+  const workspace = new TestWorkspace({
+    ...kptPackage('libs/crds', { 'crd.yaml': sized(3) }),
+    ...kptPackage('shop', { 'widget.yaml': manifest(widget({ size: 5 })) }),
+  });
+  expect(await workspace.nxFails('validate shop')).toContain('spec.size must be at most 3.');
+});
+
 test('a result is not reused for another kubernetesVersion', async () => {
   const workspace = new TestWorkspace(kptPackage('shop', { 'job.yaml': CRON_JOB }), {
     kubernetesVersion: '1.24',
