@@ -26,6 +26,17 @@ export function parseResources(text: string, file: string, directory: string): R
   });
 }
 
+const BODY = /^(?:spec|data|binaryData):.*(?:\r?\n(?:[ #}].*|(?=\r?\n)))*/gm;
+
+/**
+ * A file without the bulk of its objects, and with every other line where it was. It is enough to
+ * tell what they are called and what they need, in a fraction of the time.
+ */
+export function withoutBodies(text: string): string {
+  if (text.includes('CustomResourceDefinition')) return text;
+  return text.replace(BODY, (body) => (/\s&\w/.test(body) ? body : body.replace(/.+/g, '')));
+}
+
 /** The first of the fields that every resource needs which `value` lacks. */
 export function missingFrom(value: Value): string | undefined {
   if (!stringAt(value, 'apiVersion')) return 'apiVersion';

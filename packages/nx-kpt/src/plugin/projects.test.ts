@@ -60,6 +60,24 @@ test('edges come from Namespaces after setters, CRDs, depends-on, the annotation
   expect((await infer(files))['shop/cart'].crdProviders).toEqual(['crds']);
 });
 
+test.each([
+  [
+    'an anchor in the body',
+    'data:\n  space: &space shop\nmetadata:\n  name: map\n  namespace: *space\n',
+  ],
+  [
+    'CRLF and blank lines',
+    'data:\r\n  a: |\r\n    x\r\n\r\n    y\r\n# c\r\n  b: c\r\nmetadata: {name: map, namespace: shop}\r\n',
+  ],
+  ['a flow mapping', 'data: {\n  a: b\n}\nmetadata: {name: map, namespace: shop}\n'],
+])('an edge is found in a file with %s', async (_title, rest) => {
+  const files = {
+    ...kptPackage('app', { 'map.yaml': `apiVersion: v1\nkind: ConfigMap\n${rest}` }),
+    ...kptPackage('spaces', { 'shop.yaml': namespace('shop') }),
+  };
+  expect(await edgesOf(files)).toEqual(['app > spaces']);
+});
+
 test('a resource edge beats the hierarchy', async () => {
   const files = {
     ...kptPackage('top', { 'map.yaml': configMap('map', 'shop') }),

@@ -25,17 +25,17 @@ export interface TargetPlan {
   readonly upstreamInputs: readonly string[];
 }
 
-const HELP: Record<Target, readonly [description: string, example: string]> = {
+const HELP: Record<Target, readonly [description: string, example?: string]> = {
   pull: ['Make the package match its upstream', '--ref=v2'],
   set: ['Show or write setter values', '--values=replicas=3'],
-  render: ['Run the pipelines and kustomize', ''],
-  view: ['Print the rendered output', ''],
-  validate: ['Check the rendered output offline', ''],
+  render: ['Run the pipelines and kustomize'],
+  view: ['Print the rendered output'],
+  validate: ['Check the rendered output offline'],
   diff: ['Compare the rendered output with the cluster', '--exit-code'],
   apply: ['Apply, wait and prune', '--wait=false'],
-  status: ['Report readiness', ''],
-  destroy: ['Delete what the package applied', ''],
-  orphans: ['List inventories whose package has left the repository', ''],
+  status: ['Report readiness'],
+  destroy: ['Delete what the package applied'],
+  orphans: ['List inventories whose package has left the repository'],
 };
 
 export function targetsOf(
@@ -49,6 +49,7 @@ export function targetsOf(
   ): TargetConfiguration['dependsOn'] & {} =>
     projects.length === 0 ? [] : [{ target: name(target), projects: [...projects] }];
   const inputs = [SOURCES_INPUT];
+  const forOutputs = { environment: DEFAULT_ENVIRONMENT };
   const afterRender = { inputs, dependsOn: [name('render')] };
 
   const offline: Partial<Record<Target, TargetConfiguration>> = {
@@ -57,11 +58,13 @@ export function targetsOf(
       dependsOn: inProjects('pull', plan.pullsBeforePull),
     },
     set: {
+      options: forOutputs,
       inputs,
       dependsOn: inProjects('pull', plan.pullsBeforeSet),
       outputs: [`{workspaceRoot}/${fingerprintFile('{options.environment}', '{projectName}')}`],
     },
     render: {
+      options: forOutputs,
       cache: plan.cache && isLiteral(plan.project),
       inputs: [...inputs, { dependentTasksOutputFiles: '**/*.sha256' }],
       outputs: [`{workspaceRoot}/${outputFolder('{options.environment}', '{projectName}')}`],
@@ -79,6 +82,7 @@ export function targetsOf(
     diff: afterRender,
     // Forwarding keeps --dry-run and --context true for the packages that go first.
     apply: {
+      cache: false,
       inputs,
       dependsOn: [name('render'), { target: name('apply'), dependencies: true, params: 'forward' }],
     },
@@ -94,24 +98,23 @@ export function targetsOf(
     Target,
     TargetConfiguration,
   ][];
+  // Nx merges, maps and stores every field of every target in each run, so none is here for nothing.
   return Object.fromEntries(
-    targets.map(([target, configuration]) => {
-      const [description, example] = HELP[target];
-      const help = {
-        command: `nx ${name(target)} ${plan.project} --help`,
-        example: { args: example ? [example] : [] },
-      };
-      return [
-        name(target),
-        {
-          executor: `nx-kpt:${target}`,
-          cache: false,
-          ...configuration,
-          options: { environment: DEFAULT_ENVIRONMENT },
-          configurations,
-          metadata: { description, help },
-        },
-      ];
-    }),
+    targets.map(([target, configuration]) => [
+      name(target),
+      {
+        executor: `nx-kpt:${target}`,
+        ...configuration,
+        ...(plan.environments.length > 0 && { configurations }),
+        metadata: metadataOf(target, `nx ${name(target)} ${plan.project} --help`),
+      },
+    ]),
   );
+}
+
+function metadataOf(target: Target, command: string): TargetConfiguration['metadata'] {
+  const [description, example] = HELP[target];
+  return example === undefined
+    ? { description }
+    : { description, help: { command, example: { args: [example] } } };
 }

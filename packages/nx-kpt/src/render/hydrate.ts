@@ -1,7 +1,7 @@
 import { type Resource, cloneResource } from '../kubernetes/object.ts';
 import { configFilesOf, readConfig } from '../package/function-config.ts';
 import { stepsOf } from '../package/kptfile.ts';
-import { parseResources } from '../package/resources.ts';
+import { parseResources, withoutBodies } from '../package/resources.ts';
 import { groupBy, remember } from '../support/collections.ts';
 import { isWithin } from '../support/paths.ts';
 import { Problem, attempt, throwProblems } from '../support/problem.ts';
@@ -91,12 +91,16 @@ export class Hydrator {
     if (kptfile.legacy) return [];
     const overlays = new Set(overlaysOf(sources, directory).values());
     const configs = configFilesOf(kptfile);
+    // Only a function over the whole set can carry a value from a body into metadata.
+    const skims = this.#context.preview && wholeSetRootOf(this.#context, directory) === undefined;
+    const textOf = (file: string): string =>
+      skims && !configs.includes(file) ? withoutBodies(sources.text(file)) : sources.text(file);
     const parsed = sources
       .listing(directory)
       .manifests.filter(
         (file) => !overlays.has(file) && (!wanted || wanted.has(file) || configs.includes(file)),
       )
-      .map((file) => attempt(() => parseResources(sources.text(file), file, directory)));
+      .map((file) => attempt(() => parseResources(textOf(file), file, directory)));
     if (!wanted && !this.#isLenient(directory))
       throwProblems(parsed.filter((result) => result instanceof Problem));
     return parsed.flatMap((result) => (result instanceof Problem ? [] : result));

@@ -1,4 +1,5 @@
-import { noteAt } from '../yaml/notes.ts';
+import { remember } from '../support/collections.ts';
+import { notesOf } from '../yaml/notes.ts';
 import {
   type Collection,
   type FieldPath,
@@ -25,19 +26,16 @@ export function markedFields(root: Collection): MarkedField[] {
   const fields: MarkedField[] = [];
   const path: Key[] = [];
   const visit = (parent: Collection): void => {
+    const notes = notesOf(parent);
     for (const [key, value] of entriesOf(parent)) {
-      path.push(key);
-      const note = noteAt(parent, key);
+      const note = notes?.get(String(key));
       if (note?.comment?.startsWith(MARKER) && !isMapping(value)) {
-        fields.push({
-          parent,
-          key,
-          path: [...path],
-          pattern: note.comment.slice(MARKER.length).trim(),
-          line: note.line,
-        });
+        const pattern = note.comment.slice(MARKER.length).trim();
+        fields.push({ parent, key, path: [...path, key], pattern, line: note.line });
       }
-      if (isCollection(value)) visit(value);
+      if (!isCollection(value)) continue;
+      path.push(key);
+      visit(value);
       path.pop();
     }
   };
@@ -48,16 +46,22 @@ export function markedFields(root: Collection): MarkedField[] {
 /** The patterns in a text with their lines, found without the cost of parsing it. */
 export function scanPatterns(text: string): { pattern: string; line: number }[] {
   if (!text.includes(MARKER)) return [];
-  return text.split('\n').flatMap((content, index) => {
+  const found = [];
+  for (const [index, content] of text.split('\n').entries()) {
     const start = content.indexOf(`#${MARKER}`);
-    if (start === -1 || /^\s*#/.test(content)) return [];
-    return { pattern: content.slice(start + 1 + MARKER.length).trim(), line: index + 1 };
-  });
+    if (start === -1 || /^\s*#/.test(content)) continue;
+    found.push({ pattern: content.slice(start + 1 + MARKER.length).trim(), line: index + 1 });
+  }
+  return found;
 }
 
+const knownNames = new Map<string, readonly string[]>();
+
 /** The setters that a pattern names, in order. */
-export function namesIn(pattern: string): string[] {
-  return Array.from(pattern.matchAll(REFERENCE), ([, name = '']) => name);
+export function namesIn(pattern: string): readonly string[] {
+  return remember(knownNames, pattern, () =>
+    Array.from(pattern.matchAll(REFERENCE), ([, name = '']) => name),
+  );
 }
 
 /** Fills in a pattern in one pass, so that a value which looks like a reference stays as it is. */

@@ -9,7 +9,7 @@ import {
   type SequenceEvent,
   YAMLException,
   getScalarValue,
-} from 'js-yaml';
+} from 'js-yaml/browser';
 import { Comments } from './comments.ts';
 import { type Note, annotate, clone, copyField, noteAt, setNote } from './notes.ts';
 import { readPlain } from './scalar.ts';
@@ -120,7 +120,8 @@ export class Composer {
     const value = put(parent, key, quoted ? text : readPlain(text));
 
     const comment = this.#commentOn(event, parent);
-    if (comment || quoted) setNote(parent, key, { ...comment, quoted });
+    if (comment || quoted)
+      setNote(parent, key, { comment: comment?.comment, line: comment?.line, quoted });
     if (value !== null && text !== String(value)) annotate(parent, key, { literal: text });
     this.#offset = Math.max(this.#offset, event.valueEnd);
   }

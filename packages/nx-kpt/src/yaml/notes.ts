@@ -30,13 +30,18 @@ export interface Note {
 
 const notes = new WeakMap<Collection, Map<string, Note>>();
 
+/** The notes of a collection's fields, by key. Most collections have none. */
+export function notesOf(collection: Collection): ReadonlyMap<string, Note> | undefined {
+  return notes.get(collection);
+}
+
 export function noteAt(collection: Collection, key: Key): Note | undefined {
   return notes.get(collection)?.get(String(key));
 }
 
 /** Adds to a field's note. A property given as `undefined` is removed. */
 export function annotate(collection: Collection, key: Key, note: Note): void {
-  setNote(collection, key, { ...noteAt(collection, key), ...note });
+  setNote(collection, key, Object.assign({}, noteAt(collection, key), note));
 }
 
 export function setNote(collection: Collection, key: Key, note: Note | undefined): void {

@@ -20,9 +20,12 @@ export function isCollection(value: unknown): value is Collection {
 
 export function entriesOf(collection: Collection): [Key, Value][] {
   if (Array.isArray(collection)) return [...collection.entries()];
-  return Object.entries(collection).filter(
-    (entry): entry is [string, Value] => entry[1] !== undefined,
-  );
+  const entries: [Key, Value][] = [];
+  for (const key of Object.keys(collection)) {
+    const value = collection[key];
+    if (value !== undefined) entries.push([key, value]);
+  }
+  return entries;
 }
 
 export function valueAt(root: Value | undefined, ...path: FieldPath): Value | undefined {

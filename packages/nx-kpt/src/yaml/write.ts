@@ -1,4 +1,4 @@
-import { dump } from 'js-yaml';
+import { dump } from 'js-yaml/browser';
 import { noteAt, textAt } from './notes.ts';
 import { readPlain } from './scalar.ts';
 import {
