@@ -14,26 +14,34 @@ import { Problem } from './problem.ts';
 
 const MAX_TEXT_MEGABYTES = 64;
 
+const UNREADABLE: Record<string, readonly [reason: string, remedy: string]> = {
+  ENOENT: [
+    'there is no such file, or it is a link to nothing.',
+    'Restore it, or remove what refers to it.',
+  ],
+  ELOOP: ['this link leads back to itself.', 'Remove it.'],
+  EACCES: ['the file may not be read.', 'Check its permissions.'],
+};
+
 // The byte-order mark stays in the text, so that an edited file keeps it.
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 
 /** Reads the text of `file`, which is named from `root` in errors. */
 export function readText(root: string, file: string): string {
   const path = resolve(root, file);
-  const stats = statSync(path, { throwIfNoEntry: false });
-  if (!stats) {
-    throw new Problem('there is no such file, or it is a link to nothing.', {
-      at: { file },
-      remedy: 'Restore it, or remove what refers to it.',
-    });
+  const at = { file };
+  try {
+    if (statSync(path).size <= MAX_TEXT_MEGABYTES * 2 ** 20)
+      return decodeText(readFileSync(path), file);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    const [reason, remedy] = UNREADABLE[code ?? ''] ?? [];
+    throw reason === undefined ? error : new Problem(reason, { at, remedy });
   }
-  if (stats.size > MAX_TEXT_MEGABYTES * 2 ** 20) {
-    throw new Problem(`the file is larger than the limit of ${MAX_TEXT_MEGABYTES} MB.`, {
-      at: { file },
-      remedy: 'Split it, or list it in .krmignore if it holds no resources.',
-    });
-  }
-  return decodeText(readFileSync(path), file);
+  throw new Problem(`the file is larger than the limit of ${MAX_TEXT_MEGABYTES} MB.`, {
+    at,
+    remedy: 'Split it, or list it in .krmignore if it holds no resources.',
+  });
 }
 
 export function decodeText(bytes: Uint8Array, file: string): string {

@@ -51,6 +51,7 @@ export function attempt<T>(action: () => T): T | Problem {
 const SYSTEM_REMEDIES: Record<string, string> = {
   ENOSPC: 'Free some disk space, then run the command again.',
   EDQUOT: 'Free some disk space, then run the command again.',
+  EFBIG: 'Free some disk space, then run the command again.',
   EACCES: 'Check the permissions of that path.',
   EROFS: 'Run the command in a checkout that can be written to.',
   ELOOP: 'Remove the symbolic link that leads back to itself.',

@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { requireCurrent } from '../../package/kptfile.ts';
+import { OUTPUT_FOLDER } from '../../package/listing.ts';
 import { DEFAULT_ENVIRONMENT, outputFolder, removeOutput } from '../../package/output.ts';
 import { Sources } from '../../package/sources.ts';
 import { fingerprintFile } from '../../plugin/targets.ts';
@@ -17,6 +18,9 @@ export interface SetOptions extends TaskOptions {
   /** Its schema is an `anyOf`, the one form in which Nx does not split a value at commas. */
   readonly values?: unknown;
 }
+
+/** Two runs that set values at once would each write back the other's old one. */
+const WRITE_LOCK = `${OUTPUT_FOLDER}/.set-lock`;
 
 export const { executor, batchExecutor } = defineExecutor<SetOptions>(async (batch) => {
   const { workspace } = batch;
@@ -72,5 +76,8 @@ async function writeValues({
   const given = [...requests.values()].filter(({ values }) => values !== undefined);
   if (given.length === 0) return new Map();
   const { writeRequests } = await import('../../values/requests.ts');
-  return writeRequests(new Sources(workspace.root), given);
+  const { withLock } = await import('../../support/lock.ts');
+  return withLock(join(workspace.root, WRITE_LOCK), () =>
+    writeRequests(new Sources(workspace.root), given),
+  );
 }
