@@ -91,7 +91,7 @@ function settle(root: string): void {
 function replay(target: string, changes: readonly Change[]): void {
   const files = readFolder(target);
   const pending = changes.filter(({ path, before }) => isSameFile(files.get(path), before));
-  applyChanges(target, pending);
+  applyChanges(target, pending, { isLive: true });
 }
 
 function stagingOf(

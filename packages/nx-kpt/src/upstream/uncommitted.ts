@@ -1,7 +1,15 @@
 import { posix } from 'node:path';
 import { KPTFILE } from '../package/kptfile.ts';
 import { equal } from '../yaml/value.ts';
-import { type File, type Files, changesBetween, kptfileIn, textFile } from './files.ts';
+import {
+  type Change,
+  type File,
+  type Files,
+  changesBetween,
+  isSameFile,
+  kptfileIn,
+  textFile,
+} from './files.ts';
 import { askGit } from './git/run.ts';
 import { isEditedFile } from './merge/documents.ts';
 import { sharedPart } from './merge/kptfile.ts';
@@ -17,19 +25,26 @@ export async function uncommittedAmong(
   { base, local, merged }: Record<'base' | 'local' | 'merged', Files>,
   keepsValues: boolean,
 ): Promise<string[]> {
-  const edited = changesBetween(local, merged).filter(({ path, before, after }) =>
+  const changes = changesBetween(local, merged).filter(({ path, before, after }) =>
     path === KPTFILE
       ? !isSameSharedPart(before, after) && !isSameSharedPart(base.get(path), before)
-      : before && isEditedFile(path, base.get(path), before, { exceptValues: keepsValues }),
+      : before && !isSameFile(base.get(path), before),
   );
-  if (edited.length === 0) return [];
+  if (changes.length === 0) return [];
 
   const committed = await committedFiles(root, directory);
-  // Editing the ref is a way to ask for an update, and no work to protect.
-  const kptfile = await askGit(root, ['show', `HEAD:./${posix.join(directory, KPTFILE)}`]);
-  if (isSameSharedPart(textFile(kptfile ?? ''), local.get(KPTFILE))) committed.add(KPTFILE);
-  return edited
-    .filter(({ path }) => !committed.has(path))
+  const isUncommitted = async ({ path, before }: Change): Promise<boolean> => {
+    if (committed.has(path)) return false;
+    if (path !== KPTFILE) {
+      return isEditedFile(path, base.get(path), before, { exceptValues: keepsValues });
+    }
+    // Editing the ref is a way to ask for an update, and no work to protect.
+    const last = await askGit(root, ['show', `HEAD:./${posix.join(directory, KPTFILE)}`]);
+    return !isSameSharedPart(textFile(last ?? ''), before);
+  };
+  const verdicts = await Promise.all(changes.map(isUncommitted));
+  return changes
+    .filter((_, index) => verdicts[index])
     .map(({ path }) => posix.join(directory, path));
 }
 

@@ -6,8 +6,8 @@ import {
   readdirSync,
   realpathSync,
   renameSync,
-  rmSync,
   rmdirSync,
+  unlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
@@ -43,10 +43,17 @@ export function checkWritable(
   }
 }
 
-/** Makes changes one file at a time. Each file is at every moment its old self or its new one. */
-export function applyChanges(top: string, changes: readonly Change[]): void {
+/**
+ * Makes changes one file at a time. With `isLive`, each file is at every moment its old self or
+ * its new one. That makes the file system flush it, which a staged folder has no need of.
+ */
+export function applyChanges(
+  top: string,
+  changes: readonly Change[],
+  { isLive = false } = {},
+): void {
   for (const { path } of changes.filter(({ after }) => !after)) {
-    rmSync(join(top, path));
+    unlinkSync(join(top, path));
     for (const folder of foldersAbove(path).slice(0, -1)) {
       if (readdirSync(join(top, folder)).length === 0) rmdirSync(join(top, folder));
     }
@@ -58,10 +65,14 @@ export function applyChanges(top: string, changes: readonly Change[]): void {
   for (const { path, before, after } of inOrder) {
     if (!after) continue;
     const file = join(top, path);
-    const temporary = join(dirname(file), `.${randomUUID()}.tmp`);
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(temporary, after.content, { mode: after.mode === 'executable' ? 0o777 : 0o666 });
-    if (before?.mode === after.mode) chmodSync(temporary, lstatSync(file).mode);
-    renameSync(temporary, file);
+    const written = isLive ? join(dirname(file), `.${randomUUID()}.tmp`) : file;
+    const kept = before?.mode === after.mode ? lstatSync(file).mode : undefined;
+    // A new file, because the old one may be read-only or have other names.
+    if (!before) mkdirSync(dirname(file), { recursive: true });
+    else if (!isLive) unlinkSync(file);
+    const mode = after.mode === 'executable' ? 0o777 : 0o666;
+    writeFileSync(written, after.content, { flag: 'wx', mode });
+    if (kept !== undefined) chmodSync(written, kept);
+    if (isLive) renameSync(written, file);
   }
 }
