@@ -6,6 +6,7 @@ import type { RenderContext } from '../render/context.ts';
 import { deployable } from '../render/deployable.ts';
 import { Fingerprinter } from '../render/fingerprint.ts';
 import { Hydrator } from '../render/hydrate.ts';
+import { withoutDeleted } from '../render/kustomize/deletions.ts';
 import { type Reach, reachOf } from '../render/kustomize/reach.ts';
 import { hydrateReach } from '../render/kustomize/stage.ts';
 import { replaceFiles } from '../support/files.ts';
@@ -85,14 +86,13 @@ async function preview(
   const reach = reachOf(context, directory);
   if (!reach) return deployable((await hydrator.hydrate(directory)).resources);
   const { resources } = await hydrateReach(context.sources, hydrator, reach);
+  const built = resources.filter(({ file }) => reach.resources.has(file));
   return deployable(
-    resources
-      .filter(({ file }) => reach.resources.has(file))
-      .map((resource) => inNamespace(resource, reach)),
+    withoutDeleted(context.sources, reach, built).map((resource) => inNamespace(resource, reach)),
   );
 }
 
-/** Of all that kustomize does, only its `namespace` is foreseen. `apply` orders the rest. */
+/** Of all that kustomize does, only deletions and `namespace` are foreseen. `apply` orders the rest. */
 function inNamespace(resource: Resource, reach: Reach): Resource {
   const namespace = reach.resources.get(resource.file);
   if (namespace === undefined) return resource;

@@ -1,0 +1,25 @@
+import { kptPackage, manifest, namespace } from '../../../../../e2e/support/fixtures.ts';
+import { Repository, parseObjects } from '../../../../../e2e/support/workspace.ts';
+import { Sources } from '../../package/sources.ts';
+import { withoutDeleted } from './deletions.ts';
+import { reachOf } from './reach.ts';
+
+const deletion = (name) => `$patch: delete\n${namespace(name)}`;
+
+test.each([
+  ['a file', { path: 'patch.yaml' }],
+  ['the kustomization', { patch: deletion('system') }],
+  ['the kustomization, under a prefixed name', { patch: deletion('operator-system') }],
+])('a resource is left out when a patch in %s deletes it', (_place, patch) => {
+  const text = `${namespace('system')}---\n${namespace('kept')}`;
+  const { root } = new Repository(
+    kptPackage('app', {
+      'kustomization.yaml': manifest({ resources: ['all.yaml'], patches: [patch] }),
+      'all.yaml': text,
+      'patch.yaml': deletion('system'),
+    }),
+  );
+  const sources = new Sources(root);
+  const resources = parseObjects(text).map((object) => ({ object, file: 'app/all.yaml' }));
+  expect(withoutDeleted(sources, reachOf({ sources }, 'app'), resources)).toEqual([resources[1]]);
+});

@@ -1,0 +1,46 @@
+import type { Resource } from '../../kubernetes/object.ts';
+import type { Sources } from '../../package/sources.ts';
+import { Problem, attempt } from '../../support/problem.ts';
+import { readYaml } from '../../yaml/read.ts';
+import { type Value, listAt, stringAt } from '../../yaml/value.ts';
+import type { Reach } from './reach.ts';
+
+/**
+ * Foresees which of a build's resources its `$patch: delete` patches leave. An operator's base
+ * usually has a Namespace that the overlay deletes, and so does not provide it to other packages.
+ */
+export function withoutDeleted(
+  sources: Sources,
+  reach: Reach,
+  resources: readonly Resource[],
+): Resource[] {
+  const patches = [...reach.files]
+    .filter((file) => !reach.resources.has(file))
+    .flatMap((file) => {
+      const found = attempt(() => deletionsIn(sources.text(file), file));
+      return found instanceof Problem ? [] : found;
+    });
+
+  const deleted = patches.flatMap((patch) => {
+    const name = stringAt(patch, 'metadata', 'name') ?? '';
+    const ofKind = resources.filter(({ object }) => object.kind === stringAt(patch, 'kind'));
+    // By the time that the patch applies, a namePrefix may have lengthened the name.
+    return (
+      ofKind.find(({ object }) => name === object.metadata.name) ??
+      ofKind.find(({ object }) => name.endsWith(object.metadata.name)) ??
+      []
+    );
+  });
+  return resources.filter((resource) => !deleted.includes(resource));
+}
+
+/** In a file of patches, or written inline in a kustomization. */
+function deletionsIn(text: string, file: string): Value[] {
+  if (!text.includes('$patch')) return [];
+  return readYaml(text, file).flatMap(({ value }) => {
+    if (stringAt(value, '$patch') === 'delete') return [value];
+    return [...listAt(value, 'patches'), ...listAt(value, 'patchesStrategicMerge')].flatMap(
+      (entry) => deletionsIn(stringAt(entry, 'patch') ?? stringAt(entry) ?? '', file),
+    );
+  });
+}
