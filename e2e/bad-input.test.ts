@@ -51,7 +51,9 @@ test('past each limit comes a refusal, within a cap on memory and time, and the 
   expect(all).toMatch(/deep\/map\.yaml:\d+: .*200/);
   expect(all).toContain('huge/map.yaml: the file is larger than the limit of 64 MB');
   expect(all).toMatch(/loop\/self\.yaml: .*link/);
-  expect(Object.keys(workspace.rendered('large')[0].data)).toHaveLength(100_001);
+  expect(workspace.read('dist/kpt/default/large/resources.yaml').match(/ key-/g)).toHaveLength(
+    100_000,
+  );
 });
 
 test('a disk that takes no more leaves every source as it was', async () => {

@@ -99,3 +99,13 @@ test('a field is located in its own document, or at the nearest field above it',
   expect(lineOfField(text, ['spec', 'items', 1, 'x'], 3)).toBe(6);
   expect(lineOfField(text, ['spec', 'items', 7], 3)).toBe(4);
 });
+
+test.each([
+  ['a: 1\n<<<<<<< HEAD\nb: 2\n=======\nb: 3\n', 'merge conflict'],
+  ['```yaml\na: 1\n```\n', 'Markdown fence'],
+  ['a:\u00a01\nb: 2\n', 'no-break spaces'],
+  ['a:\n\tb: 1\n', 'not tabs'],
+  ['a: 1\rb: 2\r', 'bare carriage return'],
+])('the error for %j names its likely cause', (text, cause) => {
+  expect(() => readYaml(text, 'file.yaml')).toThrow(cause);
+});

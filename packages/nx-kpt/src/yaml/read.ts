@@ -8,32 +8,49 @@ export type { YamlDocument };
 
 const MAX_DEPTH = 200;
 
+const LIKELY_CAUSES: readonly (readonly [sign: RegExp, remedy: string])[] = [
+  [/^<{7} /m, 'Resolve the merge conflict that git has marked in the file.'],
+  [/^```/m, 'Remove the Markdown fence (```) around it.'],
+  [/:\u00a0|^ *\u00a0/m, 'Replace the no-break spaces in the file with ordinary ones.'],
+  [/^\t/m, 'Indent with spaces, not tabs.'],
+  [/\{\{/, 'Correct it. If the file is a template, list it in .krmignore.'],
+];
+
 /**
  * Reads YAML or JSON as Kubernetes does, with aliases and merge keys expanded. Documents that
  * hold nothing are left out. `file` is the name to use in errors.
  */
 export function readYaml(text: string, file: string): YamlDocument[] {
+  if (!text.includes('\n') && /\r./.test(text)) {
+    throw new Problem('the lines of this file end in a bare carriage return.', {
+      at: { file },
+      remedy: 'Save it with LF or CRLF line endings.',
+    });
+  }
   try {
     return new Composer(text, parseEvents(text, { maxDepth: MAX_DEPTH })).documents();
   } catch (error) {
-    if (!(error instanceof YAMLException)) throw error;
-    const at = { file, line: error.mark && error.mark.line + 1 };
-    if (/maxDepth|the limit/.test(error.reason)) {
-      throw new Problem(
-        `${error.reason.replace(/exceeded maxDepth.*/, `is deeper than the limit of ${MAX_DEPTH} levels`)}.`,
-        {
-          at,
-          remedy: 'Simplify the file, or list it in .krmignore if it holds no resources.',
-        },
-      );
-    }
-    // What the parser quotes from the line stays out, as that may be a Secret's value.
-    const reason = error.reason.replace(/(: | "!).*/s, '');
-    throw new Problem(`this is not valid YAML: ${reason}.`, {
+    throw error instanceof YAMLException ? explain(error, text, file) : error;
+  }
+}
+
+function explain({ reason, mark }: YAMLException, text: string, file: string): Problem {
+  const at = { file, line: mark && mark.line + 1 };
+  if (/maxDepth|the limit/.test(reason)) {
+    const limit = reason.replace(
+      /exceeded maxDepth.*/,
+      `is deeper than the limit of ${MAX_DEPTH} levels`,
+    );
+    return new Problem(`${limit}.`, {
       at,
-      remedy: text.includes('{{')
-        ? 'Correct it. If the file is a template, list it in .krmignore.'
-        : 'Correct the indentation or quoting at or before this line.',
+      remedy: 'Simplify the file, or list it in .krmignore if it holds no resources.',
     });
   }
+  const [, remedy = 'Correct the indentation or quoting at or before this line.'] =
+    LIKELY_CAUSES.find(([sign]) => sign.test(text)) ?? [];
+  // What the parser quotes from the line stays out, as that may be a Secret's value.
+  return new Problem(`this is not valid YAML: ${reason.replace(/(: | "!).*/s, '')}.`, {
+    at,
+    remedy,
+  });
 }
