@@ -47,7 +47,7 @@ describeWithCluster(
 
     test('keeps a dry run dry for the packages that go first', async () => {
       const workspace = onBoth({ ...one('dry'), ...kptPackage('apps/one/child') });
-      await workspace.nx('apply apps-one-child --dry-run');
+      await workspace.nx('apply apps-one-child --dry-run=server');
       expect(await whereIs('dry')).toEqual([false, false]);
     });
 
@@ -89,6 +89,7 @@ describeWithCluster(
       [{ context: '' }, '--context has no value'],
       [{ contxt: '123' }, 'Did you mean --context?'],
       [{ dryrun: true }, 'Did you mean --dry-run?'],
+      [{ d: true }, 'Did you mean --dry-run?'],
       [{ timeout: 'soon' }, 'not a length of time'],
     ])('refuses %j', async (options, message) => {
       expect(await onBoth(one('refused')).fails('apply', options)).toContain(message);
@@ -98,6 +99,20 @@ describeWithCluster(
     test('says so when there is no kubeconfig', async () => {
       const output = await new Deployment({ env: {} }, one('nowhere')).fails('apply');
       expect(output).toContain('there is no kubeconfig');
+    });
+
+    test('gets a token from a credential plugin', async () => {
+      const kubeconfig = JSON.parse(readFileSync(cluster.plane.kubeconfig, 'utf8'));
+      const apiVersion = 'client.authentication.k8s.io/v1';
+      const answer = { apiVersion, kind: 'ExecCredential', status: kubeconfig.users[0].user };
+      const exec = { apiVersion, command: 'echo', args: [JSON.stringify(answer)] };
+      kubeconfig.users[0].user = { exec };
+      const workspace = new Deployment(cluster, { kubeconfig, ...one('plugged') });
+      workspace.env.KUBECONFIG = workspace.path('kubeconfig');
+      expect(await workspace.run('apply')).toContain('1 created');
+
+      exec.command = 'false';
+      expect(await workspace.write({ kubeconfig }).fails('apply')).toContain('Log in');
     });
 
     test('fails the packages of an unreachable cluster, and no others', async () => {

@@ -26,6 +26,7 @@ describeWithCluster(
       expect(await workspace.run('destroy', { dryRun: true })).toContain(
         'Namespace unsure deleted',
       );
+      await workspace.nx('run-many -t destroy --confirm --dry-run --batch=false');
       expect(await cluster.inventories(workspace)).toEqual(before);
       expect(await cluster.has('widgets.unsure.test/cog', 'unsure')).toBe(true);
     });

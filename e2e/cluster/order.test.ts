@@ -9,7 +9,12 @@ const renderedInto = (folder, name, text) =>
     'objects.yaml': text,
     'kustomization.yaml': manifest({
       resources: ['objects.yaml'],
-      patches: [{ target: { kind: 'ConfigMap' }, patch: `[{op: add, path: /metadata/namespace, value: "${name}"}]` }],
+      patches: [
+        {
+          target: { kind: 'ConfigMap' },
+          patch: JSON.stringify([{ op: 'add', path: '/metadata/namespace', value: name }]),
+        },
+      ],
     }),
   });
 
@@ -30,8 +35,8 @@ describeWithCluster(
           { values: { zone: 'old' } },
         ),
       });
+      await workspace.run('set', { projects: ['apps-c'], values: `zone=${name}` });
       const env = { NX_BATCH_MODE: mode };
-      await workspace.nx(`set apps-c --values zone=${name}`, env);
       const output = await workspace.nx('run-many -t apply', env);
       expect(output).toMatch(/apps-c:apply[^]*apps-b:apply[^]*apps-a:apply/);
       expect(await cluster.has('configmap/a', name)).toBe(true);

@@ -1,4 +1,4 @@
-import { renameSync } from 'node:fs';
+import { readFileSync, renameSync } from 'node:fs';
 import { describeWithCluster } from '../support/cluster.ts';
 import { Deployment } from '../support/deployment.ts';
 import { configMap, kptPackage, kptfile, manifest, namespace } from '../support/fixtures.ts';
@@ -57,7 +57,7 @@ describeWithCluster('pruning', (cluster) => {
   test.each([
     ['broken', { 'apps/to/moved.yaml': `${configMap('broken')}  oops: [\n` }],
     ['unpulled', { 'apps/to/own.yaml': null, 'apps/to/Kptfile': kptfile('to', { upstream }) }],
-  ])('keeps an object that a %s neighbour may declare', async (name, files) => {
+  ])('keeps an object that a neighbour which is %s may declare', async (name, files) => {
     const workspace = await pair(name);
     workspace.write({ 'apps/from/moved.yaml': null, ...files });
     const output = await workspace.run('apply', { projects: ['apps-from'] });
@@ -85,6 +85,17 @@ describeWithCluster('pruning', (cluster) => {
       'apps-from': ['rehoused-from'],
       'apps-to': ['rehoused-to'],
     });
+  });
+
+  test('keeps an object when only the namespace of the context has changed', async () => {
+    const workspace = await applied({ one: { 'a.yaml': configMap('unplaced') } });
+    const kubeconfig = JSON.parse(readFileSync(cluster.plane.kubeconfig, 'utf8'));
+    kubeconfig.contexts[0].context.namespace = 'kube-public';
+    workspace.write({ kubeconfig }).env.KUBECONFIG = workspace.path('kubeconfig');
+    expect(await workspace.run('apply')).toContain('ConfigMap default/unplaced kept');
+
+    workspace.write({ 'apps/one/a.yaml': configMap('unplaced', 'kube-public') });
+    expect(await workspace.run('apply')).toContain('ConfigMap default/unplaced pruned');
   });
 
   test('prunes nothing after a failed apply', async () => {

@@ -56,7 +56,7 @@ export class Deployment extends TestWorkspace {
         }
         return statuses;
       };
-      if (!['destroy', 'orphans'].includes(target)) await execute('render', batch ?? projects);
+      if (['apply', 'diff', 'status'].includes(target)) await execute('render', batch ?? projects);
       const statuses = await execute(target, batch ?? projects);
       return { statuses, output: stripVTControlCharacters(printed.join('')) };
     } finally {

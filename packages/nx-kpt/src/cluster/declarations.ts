@@ -49,6 +49,11 @@ export class Declarations {
       );
   }
 
+  /** A declaration of that kind and name which leaves its namespace to the kubeconfig. */
+  findUnplaced(identity: Identity): Resource | undefined {
+    return this.#byName.get(nameOf(identity))?.find(({ object }) => !object.metadata.namespace);
+  }
+
   /** A resource that could not be applied without this object. */
   dependentOf(object: KubeObject): Resource | undefined {
     return provisionsOf(object).flatMap((key) => this.#byNeed().get(key) ?? [])[0];

@@ -19,7 +19,11 @@ const rolledOut = {
   ],
 };
 const deployment = (status) =>
-  object('apps/v1 Deployment', { ...rolledOut, ...status }, { replicas: 2, progressDeadlineSeconds: 600 });
+  object(
+    'apps/v1 Deployment',
+    { ...rolledOut, ...status },
+    { replicas: 2, progressDeadlineSeconds: 600 },
+  );
 const statefulSet = (status, spec = {}) =>
   object('apps/v1 StatefulSet', { ...rolledOut, ...status }, { replicas: 2, ...spec });
 const daemonSet = (numberReady) =>
@@ -41,16 +45,28 @@ test.each([
   ['a Deployment whose controller is behind', 'not ready', deployment({ observedGeneration: 1 })],
   ['a Deployment with old pods only', 'not ready', deployment({ updatedReplicas: 0 })],
   ['a Deployment with an old pod left', 'not ready', deployment({ replicas: 3 })],
-  ['a Deployment past its deadline', 'failed', deployment(having('Progressing', 'False', 'ProgressDeadlineExceeded'))],
+  [
+    'a Deployment past its deadline',
+    'failed',
+    deployment(having('Progressing', 'False', 'ProgressDeadlineExceeded')),
+  ],
   ['a StatefulSet that has rolled out', 'ready', statefulSet({})],
   ['a StatefulSet between revisions', 'not ready', statefulSet({ updateRevision: 'next' })],
-  ['a StatefulSet updated up to its partition', 'ready', statefulSet({ updatedReplicas: 1, updateRevision: 'next' }, partitioned)],
+  [
+    'a StatefulSet updated up to its partition',
+    'ready',
+    statefulSet({ updatedReplicas: 1, updateRevision: 'next' }, partitioned),
+  ],
   ['a DaemonSet on every node', 'ready', daemonSet(3)],
   ['a DaemonSet with a pod to go', 'not ready', daemonSet(2)],
   ['a Job that has not started', 'not ready', object('batch/v1 Job', {})],
   ['a Job that runs', 'ready', object('batch/v1 Job', { startTime: '2026-01-01T00:00:00Z' })],
   ['a Job that failed', 'failed', object('batch/v1 Job', having('Failed', 'True'))],
-  ['a Pod that serves', 'ready', object('v1 Pod', { phase: 'Running', ...having('Ready', 'True') })],
+  [
+    'a Pod that serves',
+    'ready',
+    object('v1 Pod', { phase: 'Running', ...having('Ready', 'True') }),
+  ],
   ['a Pod that keeps crashing', 'failed', object('v1 Pod', { phase: 'Running', ...crashing })],
   ['a new CRD', 'not ready', crd({})],
   ['an established CRD', 'ready', crd(having('Established', 'True'))],
@@ -62,7 +78,11 @@ test.each([
   ['an object that says it is not ready', 'not ready', custom(having('Ready', 'False'))],
   ['an object that is reconciling', 'not ready', custom(having('Reconciling', 'True'))],
   ['an object that is stalled', 'failed', custom(having('Stalled', 'True'))],
-  ['an object that stalled on an earlier generation', 'not ready', custom({ observedGeneration: 1, ...having('Stalled', 'True') })],
+  [
+    'an object that stalled on an earlier generation',
+    'not ready',
+    custom({ observedGeneration: 1, ...having('Stalled', 'True') }),
+  ],
   ['an object that is being deleted', 'not ready', custom({}, { deletionTimestamp: 'now' })],
   ['an object that is not there', 'missing', undefined],
 ])('%s is %s', (_, state, live) => {

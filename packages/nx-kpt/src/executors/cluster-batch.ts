@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadKubeconfig } from '../cluster/api/kubeconfig.ts';
 import { Fleet, type Repository } from '../cluster/fleet.ts';
@@ -9,7 +9,13 @@ import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
 import { Problem, attempt } from '../support/problem.ts';
 import { type Value, stringAt } from '../yaml/value.ts';
 import type { Batch, Task } from './batch.ts';
-import { type ClusterOptions, refuseMisspellings, textOf } from './cluster-options.ts';
+import {
+  type ChangeOptions,
+  type ClusterOptions,
+  isDryRun,
+  refuseMisspellings,
+  textOf,
+} from './cluster-options.ts';
 import type { Workspace } from './workspace.ts';
 
 /** A batch of a cluster target, in the terms of the code that knows clusters and not Nx. */
@@ -80,14 +86,14 @@ export async function openBatch<Options extends ClusterOptions>(
 }
 
 /** Unchanged objects are only counted, so that what did change stands out. */
-export function tell<Options extends { dryRun?: boolean }>(
+export function tell<Options extends ChangeOptions>(
   { announce }: ClusterBatch<Options>,
   task: Task<Options>,
   { changes, failure }: Outcome,
 ): void {
   for (const change of changes.filter(isDrift)) task.log(formatChange(change));
   if (!failure || changes.length > 0)
-    announce(task, summarise(changes) + (task.options.dryRun ? ' (dry run)' : ''));
+    announce(task, summarise(changes) + (isDryRun(task.options) ? ' (dry run)' : ''));
   if (failure) throw failure;
 }
 
@@ -106,10 +112,9 @@ function optionsIn<Options>({ tasks, context }: Batch<Options>): (project: strin
   const known = new Map(tasks.map(({ project, options }) => [project.name, options]));
   const sample = context.taskGraph?.tasks[tasks[0]?.id ?? ''];
   const { target = '', configuration = '' } = sample?.target ?? {};
-  const flags = Object.entries((sample?.overrides ?? {}) as object).map(([flag, value]) => [
-    flag.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase()),
-    value === 'true' || value === 'false' ? value === 'true' : (value as unknown),
-  ]);
+  // The values are taken from a task, where Nx has given them their types.
+  const given = new Set(Object.keys(sample?.overrides ?? {}).map(camelCase));
+  const flags = Object.entries(tasks[0]?.options ?? {}).filter(([name]) => given.has(name));
   return (project) => {
     const configured = context.projectsConfigurations.projects[project]?.targets?.[target];
     return (known.get(project) ?? {
@@ -118,6 +123,10 @@ function optionsIn<Options>({ tasks, context }: Batch<Options>): (project: strin
       ...Object.fromEntries(flags),
     }) as Options;
   };
+}
+
+function camelCase(flag: string): string {
+  return flag.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
 }
 
 function repositoryOf(
@@ -149,7 +158,8 @@ function repositoryOf(
   };
 }
 
-function packageNameOf({ root, sources }: Workspace): string | undefined {
-  if (!existsSync(join(root, 'package.json'))) return undefined;
-  return stringAt(JSON.parse(sources.text('package.json')) as Value, 'name');
+function packageNameOf({ root }: Workspace): string | undefined {
+  const file = join(root, 'package.json');
+  if (!existsSync(file)) return undefined;
+  return stringAt(JSON.parse(new TextDecoder().decode(readFileSync(file))) as Value, 'name');
 }

@@ -1,4 +1,4 @@
-import type { Patience } from '../cluster/wait.ts';
+import type { Manner } from '../cluster/manner.ts';
 import { Problem } from '../support/problem.ts';
 import { nearest } from '../support/words.ts';
 import { type TaskOptions, progressOf } from './batch.ts';
@@ -11,7 +11,10 @@ export interface ClusterOptions extends TaskOptions {
   readonly inventoryNamespace?: Text;
 }
 
-export interface WaitOptions {
+/** For the targets that change a cluster. */
+export interface ChangeOptions extends ClusterOptions {
+  /** Text counts as true, for those who write kubectl's `--dry-run=server`. */
+  readonly dryRun?: boolean | string;
   readonly wait?: boolean;
   readonly timeout?: Text;
 }
@@ -28,11 +31,17 @@ export function textOf(flag: string, value: Text | undefined): string | undefine
   throw new Problem(`--${flag} has no value.`, { remedy: `Write --${flag}=<value>.` });
 }
 
-export function patienceOf(
-  project: string,
-  { wait = true, timeout }: WaitOptions,
-): Patience & { wait: boolean } {
-  return { wait, timeout: secondsOf(timeout), progress: progressOf(project) };
+export function isDryRun({ dryRun = false }: ChangeOptions): boolean {
+  return dryRun !== false;
+}
+
+export function mannerOf(project: string, options: ChangeOptions): Omit<Manner, 'record'> {
+  return {
+    dryRun: isDryRun(options),
+    wait: options.wait ?? true,
+    timeout: secondsOf(options.timeout),
+    progress: progressOf(project),
+  };
 }
 
 function secondsOf(timeout: Text = DEFAULT_TIMEOUT): number {
@@ -46,7 +55,10 @@ function secondsOf(timeout: Text = DEFAULT_TIMEOUT): number {
 /** Other unknown flags pass, because Nx hands every flag to each target of a run. */
 export function refuseMisspellings(options: ClusterOptions): void {
   for (const flag of Object.keys(options).filter((key) => !SAFEGUARDS.includes(key))) {
-    const meant = nearest(flag, SAFEGUARDS)?.replace('dryRun', 'dry-run');
-    if (meant) throw new Problem(`there is no --${flag}.`, { remedy: `Did you mean --${meant}?` });
+    // Nx's generators take -d for --dry-run.
+    const meant =
+      flag === 'd' ? 'dry-run' : nearest(flag, SAFEGUARDS)?.replace('dryRun', 'dry-run');
+    if (meant)
+      throw new Problem(`there is no option "${flag}".`, { remedy: `Did you mean --${meant}?` });
   }
 }

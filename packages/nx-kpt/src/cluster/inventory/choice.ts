@@ -48,7 +48,7 @@ export function chooseInventory(
 }
 
 /** Readable, and yet different for any two holders. It is stored, so it must never change. */
-export function derivedId({ workspace, project, environment }: Holder): string {
+function derivedId({ workspace, project, environment }: Holder): string {
   const parts = [workspace, project, environment];
   const digest = createHash('sha256').update(JSON.stringify(parts)).digest('hex');
   const words =
@@ -66,20 +66,25 @@ function ownInventories(sources: Sources, directory: string): { fields: Mapping;
   const inFiles = sources
     .listing(directory)
     .manifests.filter((file) => !file.endsWith(KPTFILE))
-    .flatMap((file) => {
-      // A file that cannot be read is for render to report, and must not stop a destroy.
-      const documents = attempt(() =>
-        sources.text(file).includes(RESOURCE_GROUP.apiVersion)
-          ? readYaml(sources.text(file), file)
-          : [],
-      );
-      return (documents instanceof Problem ? [] : documents)
+    .filter((file) => mayHoldInventory(sources, file))
+    .flatMap((file) =>
+      readYaml(sources.text(file), file)
         .filter(({ value }) => stringAt(value, 'apiVersion') === RESOURCE_GROUP.apiVersion)
         .filter(({ value }) => stringAt(value, 'kind') === RESOURCE_GROUP.kind)
         .map(({ value, line }) => ({
           fields: mappingAt(value, 'metadata') ?? {},
           at: { file, line },
-        }));
-    });
+        })),
+    );
   return inKptfile ? [{ fields: inKptfile, at: kptfile.locate('inventory') }, ...inFiles] : inFiles;
+}
+
+/** What is wrong with any other file is for render to report, and must not stop a destroy. */
+function mayHoldInventory(sources: Sources, file: string): boolean {
+  const text = attempt(() => sources.text(file));
+  return (
+    typeof text === 'string' &&
+    text.includes(RESOURCE_GROUP.apiVersion) &&
+    text.includes(RESOURCE_GROUP.kind)
+  );
 }

@@ -5,13 +5,14 @@ import { reachableFrom } from '../../support/graph.ts';
 import { Problem, messageOf } from '../../support/problem.ts';
 import type { Survey } from '../fleet.ts';
 import { type Holdings, holdingsIn, holdingsOf } from '../inventory/holdings.ts';
+import type { Manner } from '../manner.ts';
 import { type Release, shareCluster } from '../release.ts';
 import { type Outcome, outcomeOf } from '../report/changes.ts';
 import { type Run, edgesAmong } from '../run.ts';
-import { type RemoveOptions, execute, forget } from './execute.ts';
+import { execute, forget } from './execute.ts';
 import { judge } from './verdicts.ts';
 
-type OptionsOf = (release: Release) => Omit<RemoveOptions, 'record'>;
+type OptionsOf = (release: Release) => Omit<Manner, 'record'>;
 
 /** Deletes what the packages of a run applied, each once, dependents first. */
 export class Destroyer {
@@ -50,7 +51,7 @@ export class Destroyer {
     );
   }
 
-  async #remove(release: Release, options: RemoveOptions): Promise<void> {
+  async #remove(release: Release, options: Manner): Promise<void> {
     const { cluster } = release;
     const holdings = await this.#holdingsOf(release);
     const entries = [...holdings.entries.values()];

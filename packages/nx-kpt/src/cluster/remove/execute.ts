@@ -6,17 +6,12 @@ import { Refusal, ignoring } from '../api/refusal.ts';
 import { inheritedFields } from '../apply/field-managers.ts';
 import type { Holdings } from '../inventory/holdings.ts';
 import { OWNER, ownerOf } from '../live.ts';
+import type { Manner } from '../manner.ts';
 import type { Release } from '../release.ts';
-import type { Change, Recorder } from '../report/changes.ts';
+import type { Change } from '../report/changes.ts';
 import { stage } from '../stages.ts';
-import { type Patience, poll, waitUntilGone } from '../wait.ts';
+import { poll, waitUntilGone } from '../wait.ts';
 import type { Verdict } from './verdicts.ts';
-
-export interface RemoveOptions extends Patience {
-  readonly wait: boolean;
-  readonly dryRun: boolean;
-  readonly record: Recorder;
-}
 
 /** These go only after the pods that use them, and nothing that comes later depends on that. */
 const NOT_AWAITED = new Set(['Namespace', 'PersistentVolume', 'PersistentVolumeClaim']);
@@ -28,7 +23,7 @@ export async function execute(
   entries: readonly Identity[],
   verdicts: readonly Verdict[],
   deletion: 'pruned' | 'deleted',
-  options: RemoveOptions,
+  options: Manner,
 ): Promise<Identity[]> {
   const changeOf = ({ fate, identity, reason }: Verdict): Change => ({
     action: fate === 'delete' ? deletion : ACTIONS[fate],

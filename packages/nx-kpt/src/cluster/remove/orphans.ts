@@ -3,12 +3,13 @@ import { Problem } from '../../support/problem.ts';
 import type { Fleet, Orphan } from '../fleet.ts';
 import { holdingsIn } from '../inventory/holdings.ts';
 import type { Inventory } from '../inventory/inventory.ts';
+import type { Manner } from '../manner.ts';
 import type { Release } from '../release.ts';
-import { type RemoveOptions, execute, forget } from './execute.ts';
+import { execute, forget } from './execute.ts';
 import { isProtected } from './prune.ts';
 import { type Verdict, judge, stillNeeded } from './verdicts.ts';
 
-export interface OrphanOptions extends RemoveOptions {
+export interface OrphanOptions extends Manner {
   readonly pruneProtected: boolean;
 }
 

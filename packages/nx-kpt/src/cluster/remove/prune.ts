@@ -9,7 +9,7 @@ import type { Applicant } from '../apply/ownership.ts';
 import type { Survey } from '../fleet.ts';
 import { pathOf } from '../inventory/inventory.ts';
 import { execute } from './execute.ts';
-import { type Verdict, judge, stillNeeded } from './verdicts.ts';
+import { type Verdict, displacedBy, judge, stillNeeded } from './verdicts.ts';
 
 /** Deleting one of these deletes data that no manifest can bring back. */
 const PROTECTED = new Set([
@@ -26,7 +26,8 @@ export async function prune(applicant: Applicant, applied: LiveObjects): Promise
   const entries = [...holdings.entries].filter(([key]) => !applied.has(key)).map(([, it]) => it);
   const uids = new Set([...applied.values()].map(({ metadata }) => metadata.uid));
   const survey = (): Promise<Survey> => fleet.survey(release);
-  const verdicts = await judge(entries, { cluster, holdings, survey, applied: uids }, stillNeeded);
+  const guards = [stillNeeded, displacedBy(await release.declarations())];
+  const verdicts = await judge(entries, { cluster, holdings, survey, applied: uids }, ...guards);
 
   const isEmpty = applied.size === 0;
   const flagsFor = (verdict: Verdict): string[] => missingFlags(verdict, isEmpty, options);
@@ -36,7 +37,7 @@ export async function prune(applicant: Applicant, applied: LiveObjects): Promise
     return flags ? { ...verdict, fate, reason: `pruning it needs ${flags}` } : verdict;
   });
   const forgotten = await execute(release, entries, allowed, 'pruned', options);
-  if (!options.dryRun) await forget(applicant, forgotten, applied);
+  if (!options.dryRun) await updateInventories(applicant, forgotten, applied);
 
   const refused = verdicts.filter((verdict) => flagsFor(verdict).length > 0);
   if (refused.length === 0 || options.lenient) return;
@@ -61,7 +62,7 @@ function missingFlags(verdict: Verdict, isEmpty: boolean, options: ApplyOptions)
 }
 
 /** An inventory that the package used before also forgets what has moved to the present one. */
-async function forget(
+async function updateInventories(
   { release, holdings }: Applicant,
   forgotten: readonly Identity[],
   applied: LiveObjects,

@@ -8,6 +8,7 @@ import {
 import { formatLocation } from '../../support/problem.ts';
 import { count } from '../../support/words.ts';
 import type { Cluster } from '../api/cluster.ts';
+import type { Declarations } from '../declarations.ts';
 import type { Survey } from '../fleet.ts';
 import type { Holdings } from '../inventory/holdings.ts';
 import { RESOURCE_GROUP } from '../inventory/inventory.ts';
@@ -63,6 +64,16 @@ export const stillNeeded: Guard = (live, { neighbours }) => {
   const reason = `${describeObject(dependent.object)} still needs it, at ${formatLocation(dependent)}`;
   return { fate: 'keep', reason };
 };
+
+/** A kubeconfig with another default namespace is no wish to delete anything. */
+export function displacedBy(declarations: Declarations): Guard {
+  return (live) => {
+    const resource = declarations.findUnplaced(identityOf(live));
+    if (!resource) return undefined;
+    const reason = `${formatLocation(resource)} leaves its namespace to the context; give it one to prune this copy`;
+    return { fate: 'keep', reason };
+  };
+}
 
 /** An entry gets no verdict if its object has gone, or is no longer this inventory's. */
 export async function judge(

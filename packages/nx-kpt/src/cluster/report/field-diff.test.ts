@@ -7,12 +7,21 @@ const object = (kind, fields) => ({ kind, metadata: { name: 'it' }, ...fields })
 
 test('an item put before others is one addition', () => {
   const pod = (...names) => object('Pod', { containers: names.map((name) => ({ name })) });
-  expect(diffObjects(pod('app'), pod('proxy', 'app'))).toEqual(['+ containers[0]:', '+   name: proxy']);
+  expect(diffObjects(pod('app'), pod('proxy', 'app'))).toEqual([
+    '+ containers[0]:',
+    '+   name: proxy',
+  ]);
 });
 
 test('a long text shows the lines that changed', () => {
   const file = (text) => object('ConfigMap', { data: { file: `a\nb\nc\nd\n${text}\n` } });
-  expect(diffObjects(file('old'), file('new'))).toEqual(['  data.file:', '    c', '    d', '-   old', '+   new']);
+  expect(diffObjects(file('old'), file('new'))).toEqual([
+    '  data.file:',
+    '    c',
+    '    d',
+    '-   old',
+    '+   new',
+  ]);
 });
 
 test('there are lines exactly when the objects differ', () => {
@@ -27,7 +36,10 @@ test('there are lines exactly when the objects differ', () => {
   const named = fc.shuffledSubarray([{ name: 'a' }, { name: 'b' }, { name: 'c' }]);
   const pairs = fc.oneof(fc.tuple(value, value), fc.tuple(named, named));
   const property = fc.property(pairs, ([before, after]) => {
-    const lines = diffObjects(object('Widget', { spec: before }), object('Widget', { spec: after }));
+    const lines = diffObjects(
+      object('Widget', { spec: before }),
+      object('Widget', { spec: after }),
+    );
     expect(lines.length === 0).toBe(equal(before, after));
   });
   fc.assert(property, SEEDED);
@@ -36,7 +48,9 @@ test('there are lines exactly when the objects differ', () => {
 test("a Secret's values never show, but a change in them does", () => {
   const data = fc.dictionary(fc.constantFrom('a', 'b'), fc.constantFrom('hidden1', 'hidden2'));
   const secret = (values) => {
-    const annotations = { 'kubectl.kubernetes.io/last-applied-configuration': JSON.stringify(values) };
+    const annotations = {
+      'kubectl.kubernetes.io/last-applied-configuration': JSON.stringify(values),
+    };
     return object('Secret', { metadata: { name: 'it', annotations }, data: values });
   };
   const property = fc.property(fc.option(data), data, (before, after) => {

@@ -2,10 +2,9 @@ import { Applier } from '../../cluster/apply/applier.ts';
 import type { ApplyOptions as Choices } from '../../cluster/apply/options.ts';
 import type { Batch } from '../batch.ts';
 import { type ClusterBatch, openBatch } from '../cluster-batch.ts';
-import { type ClusterOptions, type WaitOptions, patienceOf } from '../cluster-options.ts';
+import { type ChangeOptions, mannerOf } from '../cluster-options.ts';
 
-export interface ApplyOptions extends ClusterOptions, WaitOptions {
-  readonly dryRun?: boolean;
+export interface ApplyOptions extends ChangeOptions {
   readonly prune?: boolean;
   readonly adopt?: boolean;
   readonly forceConflicts?: boolean;
@@ -22,8 +21,7 @@ export async function startApplying<Options extends ApplyOptions>(
   const applier = await Applier.start(run, ({ name }) => {
     const options = run.optionsOf(name);
     return {
-      ...patienceOf(name, options),
-      dryRun: options.dryRun ?? false,
+      ...mannerOf(name, options),
       prune: options.prune ?? true,
       adopt: options.adopt ?? false,
       forceConflicts: options.forceConflicts ?? false,

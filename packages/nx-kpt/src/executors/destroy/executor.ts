@@ -2,19 +2,18 @@ import { Destroyer } from '../../cluster/remove/destroyer.ts';
 import { Problem } from '../../support/problem.ts';
 import { defineExecutor } from '../batch.ts';
 import { CLUSTER_CONCURRENCY, openBatch, tell } from '../cluster-batch.ts';
-import { type ClusterOptions, type WaitOptions, patienceOf } from '../cluster-options.ts';
+import { type ChangeOptions, mannerOf } from '../cluster-options.ts';
 
-export interface DestroyOptions extends ClusterOptions, WaitOptions {
+export interface DestroyOptions extends ChangeOptions {
   readonly confirm?: boolean;
-  readonly dryRun?: boolean;
 }
 
 export const { executor, batchExecutor } = defineExecutor<DestroyOptions>(async (batch) => {
   const run = await openBatch(batch, { isRendered: false });
   const destroyer = new Destroyer(run, ({ name }) => {
     const options = run.optionsOf(name);
-    const { confirm = false, dryRun = false } = options;
-    if (confirm || dryRun) return { ...patienceOf(name, options), dryRun };
+    const manner = mannerOf(name, options);
+    if (options.confirm === true || manner.dryRun) return manner;
     throw new Problem(
       `this would delete all that ${name} has applied, volumes and Namespaces too.`,
       {

@@ -1,15 +1,15 @@
+import type { Fleet } from '../../cluster/fleet.ts';
 import { describeHolder, pathOf } from '../../cluster/inventory/inventory.ts';
-import { shareCluster } from '../../cluster/release.ts';
+import { type Release, shareCluster } from '../../cluster/release.ts';
 import { orphansBeside, removeOrphans } from '../../cluster/remove/orphans.ts';
 import { formatChange } from '../../cluster/report/changes.ts';
 import { describeIdentity } from '../../kubernetes/object.ts';
 import { defineExecutor } from '../batch.ts';
 import { openBatch } from '../cluster-batch.ts';
-import { type ClusterOptions, type WaitOptions, patienceOf } from '../cluster-options.ts';
+import { type ChangeOptions, mannerOf } from '../cluster-options.ts';
 
-export interface OrphansOptions extends ClusterOptions, WaitOptions {
+export interface OrphansOptions extends ChangeOptions {
   readonly delete?: boolean;
-  readonly dryRun?: boolean;
   readonly pruneProtected?: boolean;
 }
 
@@ -19,29 +19,35 @@ export const { executor, batchExecutor } = defineExecutor<OrphansOptions>(async 
 
   return {
     async run(task) {
-      const { options } = task;
-      const log = (text: string): void => run.announce(task, text);
       const release = run.open(task);
       // Orphans belong to a cluster and to no package, so one task speaks for each cluster.
       const speaker = byName.find((other) => shareCluster(other, release)) ?? release;
-      if (speaker !== release)
-        return task.log(`This cluster's orphans are listed under ${speaker.name}.`);
-
-      const orphans = await orphansBeside(run.fleet, release);
-      if (orphans.length === 0) return log('No orphans.');
-      for (const orphan of orphans) {
-        log(`Inventory ${pathOf(orphan)}, of ${describeHolder(orphan.holder)}:`);
-        for (const entry of orphan.entries) log(`  ${describeIdentity(entry)}`);
-      }
-      if (!options.delete) return log('To delete these objects, run this again with --delete.');
-
-      await removeOrphans(run.fleet, release, orphans, {
-        ...patienceOf(release.name, options),
-        dryRun: options.dryRun ?? false,
-        pruneProtected: options.pruneProtected ?? false,
-        record: (change) => log(formatChange(change)),
-      });
-      if (options.dryRun) log('Dry run: nothing was changed.');
+      if (speaker === release)
+        await handle(run.fleet, release, task.options, (text) => run.announce(task, text));
+      else task.log(`This cluster's orphans are listed under ${speaker.name}.`);
     },
   };
 });
+
+async function handle(
+  fleet: Fleet,
+  release: Release,
+  options: OrphansOptions,
+  say: (text: string) => void,
+): Promise<void> {
+  const orphans = await orphansBeside(fleet, release);
+  for (const orphan of orphans) {
+    say(`Inventory ${pathOf(orphan)}, of ${describeHolder(orphan.holder)}:`);
+    for (const entry of orphan.entries) say(`  ${describeIdentity(entry)}`);
+  }
+  if (orphans.length === 0 || !options.delete) {
+    say(orphans.length === 0 ? 'No orphans.' : 'To delete them, run this again with --delete.');
+    return;
+  }
+  const manner = mannerOf(release.name, options);
+  await removeOrphans(fleet, release, orphans, {
+    ...manner,
+    pruneProtected: options.pruneProtected ?? false,
+    record: (change) => say(formatChange(change) + (manner.dryRun ? ' (dry run)' : '')),
+  });
+}
