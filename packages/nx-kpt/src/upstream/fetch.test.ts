@@ -184,6 +184,20 @@ describe('bad input changes nothing, and names the line', () => {
     expect(readdirSync(outside)).toEqual([]);
   });
 
+  test('a directory that is a link', async () => {
+    const scene = new Scene(version(1), { directory: '/link', ref: 'v2' });
+    symlinkSync('pkg', scene.upstream.path('link'));
+    expect(await scene.release('v2', {}).refusal()).toContain('A symbolic link is not followed');
+  });
+
+  test('an address with a password, which is not shown', async () => {
+    // The tests allow git only the file protocol, so it refuses before it connects.
+    const Kptfile = unfetched('https://me:hunter2@example.invalid/repo');
+    const message = await new Scene({}, { local: { Kptfile } }).refusal();
+    expect(message).toContain('git could not read the repository https://example.invalid/repo');
+    expect(message).not.toContain('hunter2');
+  });
+
   test('a nested package that cannot be fetched', async () => {
     const scene = new Scene({ ...version(1), 'sub/Kptfile': unfetched(`${temporaryFolder()}/x`) });
     expect(await scene.refusal()).toContain('app/sub/Kptfile:10');

@@ -60,6 +60,16 @@ test('a nested package moves with the ref that upstream gives it, keeping local 
   expect(scene.files()).toMatchObject(under('inner', web({ replicas: 5, image: 'web:2' })));
 });
 
+test('a nested package that was moved ahead merges again once upstream has caught up', async () => {
+  const inner = new Repository(under('pkg', web())).commit('v1').commit('v2');
+  const scene = await Scene.fetched({ 'inner/Kptfile': unfetched(inner.root) });
+  await scene.pull(V2, 'app/inner');
+  const added = { 'inner/added.yaml': configMap('added') };
+  scene.change({}).release('v2', { 'inner/Kptfile': unfetched(inner.root, V2), ...added });
+  await scene.pull(V2);
+  expect(scene.files()).toMatchObject({ ...added, ...under('inner', web()) });
+});
+
 test('a subpackage that upstream removes goes, unless it has local edits', async () => {
   const sub = (name) => under(name, { Kptfile: kptfile(name), ...web() });
   const scene = await Scene.fetched({ ...web(), ...sub('plain'), ...sub('edited') });

@@ -61,8 +61,8 @@ function standsApart(
   const name = posix.join(merge.directory, folder);
   if (base.size === 0) return upstream.size === 0;
 
-  const [was, is] = [kptfileIn(base, '.'), kptfileIn(local, '.')];
-  if (is?.upstream && hasMoved(was, is)) {
+  const [was, is, theirs] = [base, local, upstream].map((side) => kptfileIn(side, '.'));
+  if (is?.upstream && hasMoved(was, is) && hasMoved(theirs, is)) {
     if (changesBetween(base, upstream).length === 0) return true;
     merge.notes.push(
       `${name} follows ${is.upstream.ref} here, so upstream's changes to it are left out.`,
