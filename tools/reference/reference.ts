@@ -1,0 +1,141 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { format } from 'prettier';
+import { ANNOTATIONS } from '../../packages/nx-kpt/src/package/annotations.ts';
+import { DEFAULT_SETTINGS, type Settings } from '../../packages/nx-kpt/src/plugin/options.ts';
+import { targetsOf } from '../../packages/nx-kpt/src/plugin/targets.ts';
+import { STRINGS_ANNOTATION } from '../../packages/nx-kpt/src/values/substitute.ts';
+import { KPTFILE_ANNOTATIONS, OPTIONS } from './settings.ts';
+
+export const REFERENCE_FILE = join(import.meta.dirname, '../../docs/reference.md');
+const PLUGIN = join(import.meta.dirname, '../../packages/nx-kpt');
+
+interface Schema {
+  readonly description: string;
+  readonly examples?: readonly { command: string; description: string }[];
+  readonly properties: Record<
+    string,
+    { description: string; default?: unknown; $default?: unknown }
+  >;
+}
+
+/** The reference page, from the schemas and the targets that the plugin really has. */
+export function referenceText(): Promise<string> {
+  const options = Object.entries(OPTIONS).map(([name, text]) => [
+    code(name),
+    defaultOf(DEFAULT_SETTINGS[name as keyof Settings]),
+    prose(text),
+  ]);
+  const annotations = Object.entries(KPTFILE_ANNOTATIONS).map(([key, text]) => [
+    code(ANNOTATIONS[key as keyof typeof ANNOTATIONS]),
+    prose(text),
+  ]);
+  const sections = [
+    '# Reference',
+    '<!-- Written by `npm run docs`, from the schemas and tools/reference. -->',
+    '## Plugin options',
+    'They go in `nx.json`, under `"plugins": [{ "plugin": "nx-kpt", "options": { … } }]`.',
+    table(
+      ['Option', 'Default', 'Meaning'],
+      [
+        ...options,
+        [
+          '`<target>TargetName`',
+          '',
+          'Another name for a target, as in `"applyTargetName": "deploy"`.',
+        ],
+      ],
+    ),
+    '## Annotations',
+    "A package's settings are annotations of its Kptfile, because kpt rejects fields that it does not know.",
+    table(['Annotation', 'Meaning'], annotations),
+    `On a setters file, ${code(STRINGS_ANNOTATION)} lists the setters that are strings wherever they go.`,
+    '## Targets',
+    'Every target takes `-c <environment>`. A library has none of those from `diff` on.',
+    ...targetSections(),
+    '## Generators',
+    'Every generator takes `--dry-run`.',
+    ...schemasOf('generators').flatMap(([name, schema]) => section(name, schema)),
+  ];
+  return format(sections.filter(Boolean).join('\n\n'), { parser: 'markdown' });
+}
+
+function targetSections(): string[] {
+  const plan = {
+    project: 'app',
+    library: false,
+    cache: true,
+    environments: [],
+    crdProviders: [],
+    upstreamInputs: [],
+  };
+  const targets = targetsOf({ ...plan, pullsBeforePull: [], pullsBeforeSet: ['app'] }, undefined);
+  return schemasOf('executors').flatMap(([name, schema]) => {
+    const { dependsOn = [], cache } = targets[name] ?? {};
+    const before = dependsOn.map((each) =>
+      typeof each === 'string'
+        ? code(each)
+        : code(each.target) + (each.dependencies ? ' of its dependencies' : ''),
+    );
+    return section(
+      name,
+      schema,
+      [before.length > 0 ? `Runs after ${before.join(' and ')}.` : '', cache ? 'Cached.' : ''].join(
+        ' ',
+      ),
+    );
+  });
+}
+
+function section(
+  name: string,
+  { description, examples = [], properties }: Schema,
+  remark = '',
+): string[] {
+  const rows = Object.entries(properties)
+    .filter(([option]) => option !== 'environment')
+    .map(([option, property]) => [
+      code(
+        property.$default ? `<${option}>` : `--${option.replace(/[A-Z]/g, '-$&').toLowerCase()}`,
+      ),
+      defaultOf(property.default),
+      prose(property.description),
+    ]);
+  const commands = examples.map((example) => `# ${example.description}\n${example.command}\n`);
+  return [
+    `### ${name}`,
+    `${prose(description)} ${remark}`,
+    rows.length > 0 ? table(['Option', 'Default', 'Meaning'], rows) : '',
+    commands.length > 0 ? `\`\`\`sh\n${commands.join('')}\`\`\`` : '',
+  ];
+}
+
+function schemasOf(kind: 'executors' | 'generators'): [string, Schema][] {
+  const read = (file: string): unknown => JSON.parse(readFileSync(join(PLUGIN, file), 'utf8'));
+  const entries = (read(`${kind}.json`) as Record<typeof kind, Record<string, { schema: string }>>)[
+    kind
+  ];
+  return Object.entries(entries).map(([name, { schema }]) => [
+    name,
+    read(schema.replace('dist', 'src')) as Schema,
+  ]);
+}
+
+function table(head: string[], rows: string[][]): string {
+  return [head, head.map(() => '-'), ...rows].map((row) => `| ${row.join(' | ')} |`).join('\n');
+}
+
+function defaultOf(value: unknown): string {
+  return value === undefined ? '' : code(JSON.stringify(value));
+}
+
+/** A schema's text is for terminals. In Markdown, its flags and placeholders are code. */
+function prose(text: string): string {
+  return text
+    .replace(/(?<=^|\s)--?[a-z][\w-]*|\S*(<\w+>|\$\{[\w-]+\})([\w.]*\w)?/g, code)
+    .replaceAll('|', '\\|');
+}
+
+function code(text: string): string {
+  return `\`${text}\``;
+}

@@ -1,0 +1,27 @@
+import type { ANNOTATIONS } from '../../packages/nx-kpt/src/package/annotations.ts';
+import type { Settings } from '../../packages/nx-kpt/src/plugin/options.ts';
+
+/** What has no schema is described here. The types see to it that nothing is left out. */
+export const OPTIONS: Record<keyof Settings, string> = {
+  environments: 'Each environment, as "prod": { "context": "gke-prod" }. Choose one with -c.',
+  kubernetesVersion: 'The release of Kubernetes that validate and migrate-apis aim at.',
+  allowExec: 'Let pipelines run exec functions.',
+  builtIns: 'With false, every image runs as a container.',
+  functionTimeout: 'The seconds that one container or exec function may take.',
+  inventoryNamespace:
+    'The namespace for the inventories of packages that name none. Without it they go in the default namespace.',
+  workspaceId:
+    "Tells this workspace's inventories from others on a cluster. The default is the name in package.json.",
+};
+
+export const KPTFILE_ANNOTATIONS: Record<keyof typeof ANNOTATIONS, string> = {
+  type: 'app or library, whatever the folder and its users say. A library has no cluster targets.',
+  dependsOn:
+    "Packages to apply first, separated by commas. A path starts at the workspace's root, or at the package if it begins with a dot.",
+  fromEnv: 'Setters that must come from variables, as in: name=KF_NAME, project=KF_PROJECT',
+  context: 'The kubeconfig context for this package and those below it. It may be ${a-setter}.',
+  cache:
+    'With "false", neither this package, those below it nor those that build on it are cached.',
+  upstreamTree:
+    "Written by pull: the id of a blueprint's content, for when the locked commit is gone.",
+};
