@@ -55,8 +55,8 @@ export class Folder {
   /** Lets Nx here use the checkout's build of the plugin. */
   linkPlugin(): this {
     mkdirSync(join(this.root, 'node_modules'), { recursive: true });
-    for (const name of ['nx', 'nx-kpt'])
-      symlinkSync(join(CHECKOUT, 'node_modules', name), join(this.root, 'node_modules', name));
+    symlinkSync(join(CHECKOUT, 'node_modules/nx'), join(this.root, 'node_modules/nx'));
+    symlinkSync(join(CHECKOUT, 'packages/nx-kpt'), join(this.root, 'node_modules/nx-kpt'));
     return this;
   }
 
