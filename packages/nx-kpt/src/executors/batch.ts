@@ -51,12 +51,11 @@ export interface Work<Options> {
   readonly concurrency?: number;
 }
 
+/** It has no times, as those make Nx's report at the end of a run quadratic in a batch's size. */
 export interface Result {
   readonly success: boolean;
   readonly status: 'success' | 'failure' | 'skipped';
   readonly terminalOutput: string;
-  readonly startTime?: number;
-  readonly endTime?: number;
 }
 
 export interface TaskResult {
@@ -178,7 +177,6 @@ class TaskRun<Options extends TaskOptions> {
   }
 
   async execute(work: Work<Options>): Promise<Result> {
-    const startTime = Date.now();
     let success = true;
     try {
       this.#workspace.check(this.task.project, this.task.environment);
@@ -189,13 +187,7 @@ class TaskRun<Options extends TaskOptions> {
       const wantsStack = process.env.NX_VERBOSE_LOGGING === 'true' && !(error instanceof Problem);
       this.task.log((wantsStack && (error as Error).stack) || messageOf(error));
     }
-    return {
-      success,
-      status: success ? 'success' : 'failure',
-      terminalOutput: this.#output,
-      startTime,
-      endTime: Date.now(),
-    };
+    return { success, status: success ? 'success' : 'failure', terminalOutput: this.#output };
   }
 }
 
@@ -209,7 +201,7 @@ function plannedTasks(
     .map(({ id, target, overrides }) => ({
       id,
       project: workspace.project(target.project),
-      overrides: overrides,
+      overrides,
       configuration: target.configuration,
     }));
 }

@@ -1,4 +1,7 @@
-import picomatch from 'picomatch';
+import type Picomatch from 'picomatch';
+import { lazyLibrary } from '../support/library.ts';
+
+const picomatch = lazyLibrary<typeof Picomatch>('picomatch');
 
 export const KRMIGNORE = '.krmignore';
 
@@ -35,7 +38,7 @@ function parsePattern(pattern: string): IsIgnored {
     .replace(/\*+/g, '*')
     .replace(/[(){}|+@]/g, '\\$&');
   if (glob === '') return () => false;
-  const matches = picomatch(glob, { dot: true, nonegate: true });
+  const matches = picomatch()(glob, { dot: true, nonegate: true });
   const depth = glob.split('/').length;
   return (path, isDirectory) => {
     if (pattern.endsWith('/') && !isDirectory) return false;

@@ -1,5 +1,9 @@
-import { type Document, type ParsedNode, isMap, isScalar, isSeq, parseAllDocuments } from 'yaml';
+import type * as Yaml from 'yaml';
+import type { Document, ParsedNode } from 'yaml';
+import { lazyLibrary } from '../support/library.ts';
 import type { FieldPath, Key } from './value.ts';
+
+const yaml = lazyLibrary<typeof Yaml>('yaml');
 
 /** A field or list item as it stands in the text. */
 export interface SyntaxField {
@@ -14,18 +18,22 @@ export interface SyntaxField {
  * does, so it serves only edits and error messages.
  */
 export function parseSyntax(text: string): Document.Parsed[] {
-  return parseAllDocuments(text, { schema: 'failsafe', keepSourceTokens: true, uniqueKeys: false });
+  return yaml().parseAllDocuments(text, {
+    schema: 'failsafe',
+    keepSourceTokens: true,
+    uniqueKeys: false,
+  });
 }
 
 export function fieldsOf(node: ParsedNode | null): SyntaxField[] {
-  if (isMap(node)) {
+  if (yaml().isMap(node)) {
     return node.items.map(({ key, value }) => ({
-      key: isScalar(key) ? key.source : '',
+      key: yaml().isScalar(key) ? key.source : '',
       start: key.range[0],
       node: value,
     }));
   }
-  if (!isSeq(node)) return [];
+  if (!yaml().isSeq(node)) return [];
   const items = node.srcToken?.type === 'block-seq' ? node.srcToken.items : [];
   const dashes = items.flatMap(({ start }) => start.filter(({ type }) => type === 'seq-item-ind'));
   return node.items.map((item, key) => ({

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
-import picomatch from 'picomatch';
+import type Picomatch from 'picomatch';
+import { lazyLibrary } from '../../../support/library.ts';
 import type { KubeObject, Resource } from '../../../kubernetes/object.ts';
 import { asObject } from '../../../package/resources.ts';
 import { Problem } from '../../../support/problem.ts';
@@ -22,6 +23,8 @@ import { mappingIn, overtype } from '../shared/fields.ts';
 import { type Matcher, compileRegex } from '../shared/regex.ts';
 import { matchesPath } from './path.ts';
 
+const picomatch = lazyLibrary<typeof Picomatch>('picomatch');
+
 /** A setting that is not given is empty. */
 interface Search {
   readonly byPath: string;
@@ -42,7 +45,7 @@ function searchReplace(settings: readonly string[]): BuiltIn {
     scope: 'resource',
     run({ resources, config, directory, packageOf }) {
       const search = searchOf(config, settings);
-      const matchesFile = picomatch(search.byFilePath || '**', { dot: true, nonegate: true });
+      const matchesFile = picomatch()(search.byFilePath || '**', { dot: true, nonegate: true });
       const results = resources
         .filter(({ file }) => matchesFile(posix.relative(packageOf?.(file) ?? directory, file)))
         .flatMap((resource) => searchIn(resource, search));

@@ -1,13 +1,11 @@
-import { createRequire } from 'node:module';
 import type * as Re2 from 're2js';
-import { lazy } from '../../../support/collections.ts';
+import { lazyLibrary } from '../../../support/library.ts';
 import { Problem, messageOf } from '../../../support/problem.ts';
 
 /** The groups of the first match in a text, the whole match first. */
 export type Matcher = (text: string) => string[] | undefined;
 
-// Functions are synchronous, and few pipelines need the library.
-const re2 = lazy(() => createRequire(import.meta.url)('re2js') as typeof Re2);
+const re2 = lazyLibrary<typeof Re2>('re2js');
 
 /** Compiles a user's expression as Go does: in its syntax, and to run in linear time. */
 export function compileRegex(source: string): Matcher {
