@@ -12,15 +12,20 @@ const MAPS_OF_STRINGS = keys(
   'nodeSelector',
   'commonLabels',
   'commonAnnotations',
+  'pairs',
+  'volumeAttributes',
 );
 const LISTS_OF_STRINGS = keys('args', 'command');
+const LISTS_OF_NAMED_STRINGS = keys('env', 'tolerations', 'httpHeaders', 'sysctls');
 const STRING_FIELDS = keys(
   'name',
   'namespace',
   'image',
   'newTag',
-  'serviceAccountName',
-  'secretName',
+  'namePrefix',
+  'nameSuffix',
+  'subPath',
+  'hostname',
 );
 
 /** Whether Kubernetes takes only a string at `path`, however much the value looks like a number. */
@@ -29,7 +34,9 @@ export function holdsString({ apiVersion, kind }: KubeObject, path: FieldPath): 
   if (typeof field === 'number')
     return LISTS_OF_STRINGS.has(parent) || (parent === 'values' && above === 'matchExpressions');
   if (STRING_FIELDS.has(field) || MAPS_OF_STRINGS.has(parent)) return true;
-  if (field === 'value' && (grandparent === 'env' || grandparent === 'tolerations')) return true;
+  if (field?.endsWith('Name')) return true;
+  if (field === 'value' && LISTS_OF_NAMED_STRINGS.has(grandparent)) return true;
+  if (kind === 'StorageClass') return parent === 'parameters';
   if (apiVersion !== 'v1') return false;
   return kind === 'Service' ? parent === 'selector' : parent === 'data' || parent === 'stringData';
 }

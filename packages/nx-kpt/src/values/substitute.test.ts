@@ -46,6 +46,23 @@ test.each([
   expect(fill(`field: ${current} # kpt-set: \${v}`, { v }).field).toBe(expected);
 });
 
+test.each([
+  'httpHeaders:\n- value: x',
+  'sysctls:\n- value: x',
+  'volumeAttributes:\n  size: x',
+  'claimName: x',
+  'nameSuffix: x',
+  'labels:\n- pairs:\n    version: x',
+  'kind: StorageClass\nparameters:\n  iops: x',
+])('digits stay a string in %j', (text) => {
+  expect(JSON.stringify(fill(`${text} # kpt-set: \${v}`, { v: '2' }))).toContain(':"2"');
+});
+
+test('an empty field takes a list, unless only a string can stand there', () => {
+  const text = 'args: # kpt-set: ${v}\nenv:\n- value: # kpt-set: ${v}\n';
+  expect(fill(text, { v: '[x]' })).toEqual({ args: ['x'], env: [{ value: '[x]' }] });
+});
+
 test('a setter that is declared a string gives one', () => {
   expect(
     fill('tenant: maple # kpt-set: ${tenant}', { tenant: '808' }, { strings: ['tenant'] }).tenant,

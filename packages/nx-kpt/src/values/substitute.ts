@@ -9,6 +9,8 @@ import { type MarkedField, expand, markedFields, namesIn, recoverValues } from '
 /** On a setters file, the setters whose values are strings wherever they go. */
 export const STRINGS_ANNOTATION = 'nx-kpt.dev/strings';
 
+const LOOKS_LIKE_LIST = /^\s*(- |\[)/;
+
 export interface Substitution {
   readonly values: ReadonlyMap<string, string>;
   readonly strings?: ReadonlySet<string>;
@@ -23,19 +25,15 @@ export function substitute(resource: Resource, substitution: Substitution): void
     if (!names.some((name) => substitution.values.has(name))) continue;
     const current = valueAt(field.parent, field.key);
     const text = resolve(field, resource, substitution);
-    if (Array.isArray(current) || (current === null && /^\s*(- |\[)/.test(text))) {
+    const isString = holdsString(resource.object, field.path);
+    if (Array.isArray(current) || (current === null && !isString && LOOKS_LIKE_LIST.test(text))) {
       setList(resource, field, text);
     } else {
       // As in kpt v0, a number or boolean becomes a string only when it gets a new value.
       const isDeclaredString =
         names.some((name) => substitution.strings?.has(name)) &&
         (typeof current === 'string' || text !== textAt(field.parent, field.key));
-      assign(
-        field.parent,
-        field.key,
-        text,
-        isDeclaredString || holdsString(resource.object, field.path),
-      );
+      assign(field.parent, field.key, text, isDeclaredString || isString);
     }
   }
 }
