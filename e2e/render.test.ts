@@ -65,6 +65,16 @@ test.each(['--batch', '--batch=false'])(
   },
 );
 
+test.each(['--batch', '--batch=false'])(
+  'braces in a value are only text, with %s',
+  async (mode) => {
+    const workspace = shop();
+    const url = 'https://example.com/{projectName}/../{id}/';
+    await workspace.nx(['set', 'apps-shop', mode, `--values=tag=${url}`]);
+    expect(workspace.read('apps/shop/map.yaml')).toContain(`tag: ${url} #`);
+  },
+);
+
 test('an environment has its own overlay and output', async () => {
   const workspace = shop({ environments: { prod: { context: 'prod' } } }).commit();
   expect(await workspace.nx('set apps-shop -c prod --values tag=007')).toMatch(
@@ -73,6 +83,25 @@ test('an environment has its own overlay and output', async () => {
   expect(workspace.git('status', '--porcelain')).toBe('?? apps/shop/setters.prod.yaml');
   await workspace.nx('render apps-shop-cart -c prod');
   expect(tagOf(workspace, 'apps-shop-cart', 'prod')).toBe('007');
+});
+
+test.each([
+  ['tag=two', 'each value needs a --values'],
+  ['--value tag=two', 'each value needs a --values'],
+  ['--values tag=two size=3', 'each value needs a --values'],
+  ['--values.tag=two', '--values takes name=value'],
+  ['--values tag=two --dry-run', '--values has no dry run'],
+])('set %s writes nothing, and says why', async (flags, reason) => {
+  const workspace = shop().commit();
+  expect(await workspace.nxFails(`set apps-shop ${flags}`)).toContain(reason);
+  expect(workspace.git('status', '--porcelain')).toBe('');
+});
+
+test('values that a misspelt -c sent to every environment are pointed out', async () => {
+  const workspace = shop({ environments: { prod: { context: 'prod' } } });
+  expect(await workspace.nx('set apps-shop -c prdo --values tag=two')).toContain(
+    'These values are for every environment',
+  );
 });
 
 test('a cached render outlives neither a git-ignored file, a script nor a variable', async () => {

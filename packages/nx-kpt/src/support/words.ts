@@ -10,7 +10,8 @@ export function nearest(word: string, candidates: Iterable<string>): string | un
   const known = [...candidates];
   if (known.length === 0) return undefined;
   const best = closest(word, known);
-  return distance(word, best) <= Math.max(2, word.length / 3) ? best : undefined;
+  const edits = distance(word, best);
+  return edits < word.length && edits <= Math.max(2, word.length / 3) ? best : undefined;
 }
 
 /** A sentence to put before a remedy, or nothing when no candidate is close. */

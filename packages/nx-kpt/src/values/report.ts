@@ -1,26 +1,47 @@
-import { formatLocation } from '../support/problem.ts';
+import type { Sources } from '../package/sources.ts';
+import { Problem, attempt, formatLocation } from '../support/problem.ts';
 import { didYouMean } from '../support/words.ts';
+import { idleMarkersIn } from './idle-markers.ts';
+import { overlaysOf } from './overlay.ts';
 import type { Usage } from './usage.ts';
 import type { Setter, Values } from './values.ts';
 
-/** A table of the values that a package defines or uses, and then what looks wrong about them. */
-export function reportValues(directory: string, values: Values, usage: Usage): string[] {
-  const own = values.own(directory);
-  const effective = values.effective(directory);
-  const uses = usage.inTree(directory);
+export interface ReportContext {
+  readonly sources: Sources;
+  readonly values: Values;
+  readonly usage: Usage;
+  /** Those that the workspace declares. */
+  readonly environments: readonly string[];
+}
 
+/** A table of the values that a package defines or uses, and then what looks wrong about them. */
+export function reportValues(directory: string, context: ReportContext): string[] {
+  const rows = rowsOf(directory, context);
+  const warnings = [...valueWarnings(directory, context), ...fileWarnings(directory, context)];
+  return [
+    ...(rows.length > 0 ? table(rows) : ['No setter values.']),
+    ...warnings.map((text) => `warning: ${text.trimEnd()}`),
+  ];
+}
+
+function rowsOf(directory: string, { values, usage }: ReportContext): string[][] {
+  const own = values.own(directory);
   const show = ({ name, value, directory: source }: Setter): string => {
-    const use = uses.get(name);
+    const use = usage.inTree(directory).get(name);
     // An inherited value with no use here may be another package's Secret.
     if (use ? use.secret : source !== directory) return '(hidden)';
     return /^[\w./:@-]+$/.test(value) ? value : JSON.stringify(value);
   };
-  const rows = [...effective.values()]
+  return [...values.effective(directory).values()]
     .filter(({ name }) => own.has(name) || usage.inPackage(directory).has(name))
     .map((setter) => [setter.name, show(setter), `from ${setter.origin}`]);
+}
 
+function valueWarnings(directory: string, { values, usage }: ReportContext): string[] {
+  const effective = values.effective(directory);
+  const uses = usage.inTree(directory);
   const warnings: string[] = [];
-  for (const { name, value, origin } of own.values()) {
+  for (const { name, value, origin } of values.own(directory).values()) {
     const winner = effective.get(name);
     if (!uses.has(name)) {
       warnings.push(`${origin}: no marker uses "${name}". ${didYouMean(name, uses.keys())}`);
@@ -34,10 +55,21 @@ export function reportValues(directory: string, values: Values, usage: Usage): s
       `${formatLocation(at)}: the setter "${name}" has no value, so the field stays as it is. ${didYouMean(name, effective.keys())}`,
     );
   }
-  return [
-    ...(rows.length > 0 ? table(rows) : ['No setter values.']),
-    ...warnings.map((text) => `warning: ${text.trimEnd()}`),
-  ];
+  return warnings;
+}
+
+function fileWarnings(directory: string, { sources, environments }: ReportContext): string[] {
+  const strays = [...overlaysOf(sources, directory)]
+    .filter(([name]) => !environments.includes(name))
+    .map(
+      ([name, file]) =>
+        `${file}: nx.json has no environment "${name}", so this overlay is not used. ${didYouMean(name, environments)}`,
+    );
+  const idle = sources.listing(directory).manifests.flatMap((file) => {
+    const text = attempt(() => sources.text(file));
+    return text instanceof Problem ? [] : idleMarkersIn(text, file);
+  });
+  return [...strays, ...idle];
 }
 
 const WIDEST_COLUMN = 48;

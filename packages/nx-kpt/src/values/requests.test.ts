@@ -20,7 +20,12 @@ function set(packages, directories, values, environment = 'default') {
 
 function report(packages, directory) {
   const { sources, values } = packages.context();
-  return reportValues(directory, values, new Usage(sources)).join('\n');
+  return reportValues(directory, {
+    sources,
+    values,
+    usage: new Usage(sources),
+    environments: ['prod'],
+  }).join('\n');
 }
 
 test('only the value and its marked fields change, in files as users save them', () => {
@@ -121,4 +126,25 @@ test('the report gives origins, hides Secrets, and warns', () => {
   expect(text).toContain('"tag" is overridden by top/setters.yaml');
   expect(text).toContain('no marker uses "replcas". Did you mean "replicas"?');
   expect(text).toContain('top/leaf/secret.yaml:7: the setter "replicas" has no value');
+});
+
+test.each([
+  ['setters.prdo.yaml', 'tag: a', /setters\.prdo\.yaml: .* not used\. Did you mean "prod"/],
+  ['tight.yaml', MAP.replace('# kpt', '#kpt'), /tight\.yaml:7: this is not a marker/],
+  ['joined.yaml', MAP.replace('set: ', 'set:'), /joined\.yaml:7: this is not a marker/],
+  ['patch.yaml', '- op: add\n  value: a # kpt-set: ${tag}', /patch\.yaml:2: .* have no effect/],
+])('the report warns that %s does nothing', (file, text, warning) => {
+  const packages = new Packages(kptPackage('app', { 'map.yaml': MAP }, { values: { tag: 'a' } }));
+  expect(report(packages, 'app')).not.toContain('warning');
+  expect(report(packages.write({ [`app/${file}`]: text }), 'app')).toMatch(warning);
+});
+
+test('a step that changes nothing leaves a banner before the first separator as it is', async () => {
+  const text = `# banner\n---\n${MAP}`;
+  const packages = new Packages(
+    kptPackage('app', { 'quill.yaml': text }, { values: { tag: 'old' } }),
+  );
+  set(packages, 'app', 'tag=old');
+  expect(await packages.render('app')).toHaveLength(1);
+  expect(packages.read('app/quill.yaml')).toBe(text);
 });

@@ -13,6 +13,7 @@ import { reportValues } from '../../values/report.ts';
 import type { Request } from '../../values/requests.ts';
 import { Usage } from '../../values/usage.ts';
 import { type Batch, type Task, type TaskOptions, defineExecutor } from '../batch.ts';
+import { typedValues } from './flags.ts';
 
 export interface SetOptions extends TaskOptions {
   /** Its schema is an `anyOf`, the one form in which Nx does not split a value at commas. */
@@ -22,10 +23,15 @@ export interface SetOptions extends TaskOptions {
 /** Two runs that set values at once would each write back the other's old one. */
 const WRITE_LOCK = `${OUTPUT_FOLDER}/.set-lock`;
 
+/** Nx drops a `-c` that it does not know, and an executor cannot tell that there was one. */
+const FOR_EVERY_ENVIRONMENT =
+  'These values are for every environment. If you passed -c, check its spelling.';
+
 export const { executor, batchExecutor } = defineExecutor<SetOptions>(async (batch) => {
   const { workspace } = batch;
   const outcomes = await writeValues(batch);
   const usage = new Usage(workspace.sources);
+  const environments = Object.keys(workspace.settings.environments);
   const fingerprinters = new Map<string, Fingerprinter>();
 
   return {
@@ -34,9 +40,11 @@ export const { executor, batchExecutor } = defineExecutor<SetOptions>(async (bat
       const written = outcomes.get(project.root) ?? [];
       if (written instanceof Problem) throw written;
       for (const file of written) log(`Updated ${file}`);
+      if (written.length > 0 && environments.length > 0 && environment === DEFAULT_ENVIRONMENT)
+        log(FOR_EVERY_ENVIRONMENT);
 
       const context = workspace.renderContext(environment);
-      for (const line of reportValues(project.root, context.values, usage)) log(line);
+      for (const line of reportValues(project.root, { ...context, usage, environments })) log(line);
 
       const fingerprint = await remember(
         fingerprinters,
@@ -67,11 +75,12 @@ async function writeValues({
     requests.set(project.root, {
       directory: project.root,
       environment: configuration ?? DEFAULT_ENVIRONMENT,
-      values: overrides.values,
+      values: typedValues(overrides),
     });
   }
   for (const { project, environment, options } of tasks) {
-    requests.set(project.root, { directory: project.root, environment, values: options.values });
+    const values = requests.get(project.root)?.values ?? options.values;
+    requests.set(project.root, { directory: project.root, environment, values });
   }
   const given = [...requests.values()].filter(({ values }) => values !== undefined);
   if (given.length === 0) return new Map();
