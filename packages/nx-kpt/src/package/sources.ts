@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { remember } from '../support/collections.ts';
 import { readText } from '../support/files.ts';
@@ -13,6 +13,7 @@ import { type Listing, listPackage } from './listing.ts';
 export class Sources {
   readonly root: string;
   readonly #texts = new Map<string, string>();
+  readonly #stamps = new Map<string, string>();
   readonly #isPackage = new Map<string, boolean>();
   readonly #ancestors = new Map<string, string[]>();
   readonly #kptfiles = new Map<string, Kptfile>();
@@ -24,6 +25,19 @@ export class Sources {
 
   text(file: string): string {
     return remember(this.#texts, file, () => readText(this.root, file));
+  }
+
+  /**
+   * Something that differs after a file has changed, for less than the cost of reading it. It holds
+   * on this machine alone. Taken after the file was read, its times could be of a later version.
+   */
+  stamp(file: string): string {
+    return remember(this.#stamps, file, () => {
+      const text = this.#texts.get(file);
+      if (text !== undefined) return text;
+      const stats = statSync(`${this.root}/${file}`, { throwIfNoEntry: false });
+      return [stats?.ino, stats?.size, stats?.mtimeMs, stats?.ctimeMs].join();
+    });
   }
 
   isPackage(directory: string): boolean {

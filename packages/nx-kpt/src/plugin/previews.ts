@@ -17,7 +17,7 @@ const NOTHING: Exchange = { provisions: [], needs: [] };
 
 /**
  * Finds what packages provide and need from a preview of their output, made with the built-in
- * functions alone. Previews are kept on disk by the hash of their inputs.
+ * functions alone. Previews are kept on disk by the fingerprint of their inputs.
  */
 export class Previews {
   readonly #file: string;

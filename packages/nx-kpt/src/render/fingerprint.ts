@@ -15,7 +15,8 @@ import { isPinned } from './kustomize/references.ts';
 /**
  * Hashes what a project's render would read now. It sees what Nx cannot: files that are
  * git-ignored or were written earlier in the run, images behind floating tags, and programs.
- * It holds no absolute path or time, so it is the same in every checkout.
+ * It holds no absolute path or time, so it is the same in every checkout. That of a preview stays
+ * on one machine, and trusts the times of files.
  */
 export class Fingerprinter {
   readonly #context: RenderContext;
@@ -84,10 +85,11 @@ export class Fingerprinter {
   }
 
   #file(file: string): [string, string] {
-    const { sources } = this.#context;
-    const path = join(sources.root, file);
+    const { sources, preview } = this.#context;
+    if (preview) return [file, sources.stamp(file)];
     const text = attempt(() => sources.text(file));
     if (!(text instanceof Problem)) return [file, hash('sha256', text)];
+    const path = join(sources.root, file);
     return [file, existsSync(path) ? hash('sha256', readFileSync(path)) : 'missing'];
   }
 }

@@ -34,8 +34,9 @@ export interface Reach {
 type ReachContext = Pick<RenderContext, 'sources' | 'values'>;
 
 export function kustomizationIn(sources: Sources, folder: string): string | undefined {
-  return KUSTOMIZATION_NAMES.map((name) => posix.join(folder, name)).find((file) =>
-    existsSync(join(sources.root, file)),
+  const files = sources.isPackage(folder) ? sources.listing(folder).files : undefined;
+  return KUSTOMIZATION_NAMES.map((name) => posix.join(folder, name)).find(
+    (file) => files?.includes(file) ?? existsSync(join(sources.root, file)),
   );
 }
 
