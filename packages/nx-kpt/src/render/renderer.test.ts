@@ -35,6 +35,36 @@ describe('values', () => {
     expect(await sizeIn(tree({ 'kpt.dev/bfs-rendering': 'true' }), 'top/leaf')).toBe('inner');
   });
 
+  describe('a pattern that the parent gives only a part of', () => {
+    const harbor = (name, pattern, outer, inner) =>
+      new Packages({
+        ...kptPackage('harbor', {}, { values: outer }),
+        ...kptPackage(
+          'harbor/pier',
+          { 'map.yaml': configMap('NAME').replace('NAME', `${name} # kpt-set: ${pattern}`) },
+          { values: inner },
+        ),
+      }).render('harbor/pier');
+
+    test("takes the rest from the child's values, even an empty one", async () => {
+      const inner = { lead: '', net: 'vpc' };
+      expect(names(await harbor('x', '${lead}${net}', { net: 'lan' }, inner))).toEqual(['lan']);
+    });
+
+    test('is not split at the wrong hyphen', async () => {
+      const inner = { site: 'north-bay', shard: 'cold-two' };
+      expect(names(await harbor('x', '${site}-${shard}', { site: 'north-bay' }, inner))).toEqual([
+        'north-bay-cold-two',
+      ]);
+    });
+
+    test('fails with the setter, file and line where nobody gives the rest', async () => {
+      await expect(harbor('vpc', '${lead}${net}', { net: 'lan' })).rejects.toThrow(
+        'harbor/pier/map.yaml:4: the marker needs the setter "lead"',
+      );
+    });
+  });
+
   test('an overlay beats the setters file, and a variable beats both', async () => {
     expect(await sizeIn(tree(), 'top/leaf', { environment: 'prod' })).toBe('overlay');
     const fromEnv = tree({ 'nx-kpt.dev/from-env': 'size=SIZE' });

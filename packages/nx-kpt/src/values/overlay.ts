@@ -3,7 +3,7 @@ import { configFilesOf } from '../package/function-config.ts';
 import type { Sources } from '../package/sources.ts';
 import { Problem } from '../support/problem.ts';
 import { readYaml } from '../yaml/read.ts';
-import { type Mapping, type Value, isMapping, mappingAt } from '../yaml/value.ts';
+import { type Mapping, isMapping, mappingAt, stringAt } from '../yaml/value.ts';
 import { writeYaml } from '../yaml/write.ts';
 
 const OVERLAY = /(?:^|\/)setters\.([^./]+)\.ya?ml$/;
@@ -36,15 +36,17 @@ export function overlayFile(directory: string, environment: string): string {
 }
 
 /** An overlay is a ConfigMap like the setters file, so that kpt accepts it, or else a bare mapping. */
-export function isConfigMap(overlay: Value): boolean {
-  return isMapping(overlay) && overlay.kind === 'ConfigMap';
+export function keepsValuesInData(overlay: Mapping): boolean {
+  return overlay.kind === 'ConfigMap' || isMapping(overlay.data);
 }
 
 export function readOverlay(text: string, file: string): Mapping {
   const [document, another] = readYaml(text, file);
   const overlay = document?.value ?? {};
-  if (isMapping(overlay) && !another)
-    return (isConfigMap(overlay) ? mappingAt(overlay, 'data') : overlay) ?? {};
+  const isOtherResource =
+    mappingAt(overlay, 'metadata') && stringAt(overlay, 'kind') !== 'ConfigMap';
+  if (isMapping(overlay) && !another && !isOtherResource)
+    return (keepsValuesInData(overlay) ? mappingAt(overlay, 'data') : overlay) ?? {};
   throw new Problem('an overlay must be one ConfigMap.', {
     at: { file, line: (another ?? document)?.line },
     remedy: 'Give it the form of setters.yaml, with the values under data.',

@@ -1,10 +1,11 @@
 import type { Sources } from '../package/sources.ts';
 import { Problem, attempt, formatLocation } from '../support/problem.ts';
 import { didYouMean } from '../support/words.ts';
+import { isCollection, mappingAt } from '../yaml/value.ts';
 import { idleMarkersIn } from './idle-markers.ts';
 import { overlaysOf } from './overlay.ts';
 import type { Usage } from './usage.ts';
-import type { Setter, Values } from './values.ts';
+import { type Setter, type Values, settersConfigsOf } from './values.ts';
 
 export interface ReportContext {
   readonly sources: Sources;
@@ -26,10 +27,10 @@ export function reportValues(directory: string, context: ReportContext): string[
 
 function rowsOf(directory: string, { values, usage }: ReportContext): string[][] {
   const own = values.own(directory);
-  const show = ({ name, value, directory: source }: Setter): string => {
+  const show = ({ name, value, directory: source, origin }: Setter): string => {
     const use = usage.inTree(directory).get(name);
-    // An inherited value with no use here may be another package's Secret.
-    if (use ? use.secret : source !== directory) return '(hidden)';
+    // With no use here to go by, an inherited value or a variable may be a Secret's.
+    if (use ? use.secret : source !== directory || origin.startsWith('$')) return '(hidden)';
     return /^[\w./:@-]+$/.test(value) ? value : JSON.stringify(value);
   };
   return [...values.effective(directory).values()]
@@ -69,7 +70,19 @@ function fileWarnings(directory: string, { sources, environments }: ReportContex
     const text = attempt(() => sources.text(file));
     return text instanceof Problem ? [] : idleMarkersIn(text, file);
   });
-  return [...strays, ...idle];
+  return [...strays, ...idle, ...listWarnings(directory, sources)];
+}
+
+/** apply-setters takes a list that is not written as text for an empty value. */
+function listWarnings(directory: string, sources: Sources): string[] {
+  return settersConfigsOf(sources, directory).flatMap(({ object, file }) =>
+    Object.entries(mappingAt(object, 'data') ?? {})
+      .filter(([, value]) => isCollection(value))
+      .map(
+        ([name]) =>
+          `${file}: "${name}" counts as empty, as it is not text. Write "${name}: |" above its items.`,
+      ),
+  );
 }
 
 const WIDEST_COLUMN = 48;

@@ -18,8 +18,8 @@ function set(packages, directories, values, environment = 'default') {
   return [...outcomes.values()].flat();
 }
 
-function report(packages, directory) {
-  const { sources, values } = packages.context();
+function report(packages, directory, variables) {
+  const { sources, values } = packages.context({ variables });
   return reportValues(directory, {
     sources,
     values,
@@ -130,6 +130,7 @@ test('the report gives origins, hides Secrets, and warns', () => {
 
 test.each([
   ['setters.prdo.yaml', 'tag: a', /setters\.prdo\.yaml: .* not used\. Did you mean "prod"/],
+  ['setters.yaml', setters({ tag: ['a'] }), /setters\.yaml: "tag" counts as empty/],
   ['tight.yaml', MAP.replace('# kpt', '#kpt'), /tight\.yaml:7: this is not a marker/],
   ['joined.yaml', MAP.replace('set: ', 'set:'), /joined\.yaml:7: this is not a marker/],
   ['patch.yaml', '- op: add\n  value: a # kpt-set: ${tag}', /patch\.yaml:2: .* have no effect/],
@@ -147,4 +148,31 @@ test('a step that changes nothing leaves a banner before the first separator as 
   set(packages, 'app', 'tag=old');
   expect(await packages.render('app')).toHaveLength(1);
   expect(packages.read('app/quill.yaml')).toBe(text);
+});
+
+test("a variable's value is hidden while no marker shows where it goes", () => {
+  const annotations = { 'nx-kpt.dev/from-env': 'token=TOKEN' };
+  const packages = new Packages(kptPackage('app', {}, { values: { token: '' }, annotations }));
+  expect(report(packages, 'app', { TOKEN: 'hunter2' })).toMatch(/^token +\(hidden\) +from \$TOKEN/);
+});
+
+describe('an overlay', () => {
+  const withOverlay = (text) =>
+    new Packages(
+      kptPackage('app', { 'map.yaml': MAP, 'setters.prod.yaml': text }, { values: { tag: 'old' } }),
+    );
+  const tagIn = async (packages) =>
+    (await packages.render('app', { environment: 'prod' }))[0].data.tag;
+
+  test.each(['tag: prod\n', 'data:\n  tag: prod\n'])('is read and edited as %j', async (text) => {
+    const packages = withOverlay(text);
+    expect(await tagIn(packages)).toBe('prod');
+    set(packages, 'app', 'tag=new', 'prod');
+    expect(packages.read('app/setters.prod.yaml')).toBe(text.replace('prod', 'new'));
+  });
+
+  test('of another kind is refused, not passed over', async () => {
+    const packages = withOverlay(setters({ tag: 'prod' }).replace('ConfigMap', 'Configmap'));
+    await expect(tagIn(packages)).rejects.toThrow('an overlay must be one ConfigMap');
+  });
 });

@@ -1,3 +1,4 @@
+import type { Resource } from '../kubernetes/object.ts';
 import { ANNOTATIONS, splitList } from '../package/annotations.ts';
 import { readConfig } from '../package/function-config.ts';
 import { imageOf } from '../package/image.ts';
@@ -39,6 +40,13 @@ export function settersStepsOf(kptfile: Kptfile): Step[] {
   });
 }
 
+export function settersConfigsOf(sources: Sources, directory: string): Resource[] {
+  const kptfile = sources.kptfile(directory);
+  return kptfile.mutators
+    .filter(isSettersStep)
+    .flatMap((step) => readConfig(sources, kptfile, step) ?? []);
+}
+
 /** The `from-env` annotation: each setter with its variable. */
 export function variablesOf(kptfile: Kptfile): [name: string, variable: string][] {
   return splitList(kptfile.annotations[ANNOTATIONS.fromEnv]).map((entry) => {
@@ -69,17 +77,13 @@ export class Values {
 
   /** What the package's apply-setters configs say. */
   base(directory: string): Setters {
-    return remember(this.#base, directory, () => {
-      const kptfile = this.#sources.kptfile(directory);
-      const configs = kptfile.mutators
-        .filter(isSettersStep)
-        .flatMap((step) => readConfig(this.#sources, kptfile, step) ?? []);
-      return byName(
-        configs.flatMap(({ object, file }) =>
+    return remember(this.#base, directory, () =>
+      byName(
+        settersConfigsOf(this.#sources, directory).flatMap(({ object, file }) =>
           settersIn(textsOf(mappingAt(object, 'data')), directory, file),
         ),
-      );
-    });
+      ),
+    );
   }
 
   /** What the environment's overlay, and then variables, lay over the package's configs. */

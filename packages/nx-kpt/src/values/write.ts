@@ -8,7 +8,7 @@ import { editYaml } from '../yaml/edit.ts';
 import { clone, textAt } from '../yaml/notes.ts';
 import { readYaml } from '../yaml/read.ts';
 import { type Mapping, ensureMapping, isMapping, mappingAt, put, valueAt } from '../yaml/value.ts';
-import { isConfigMap, overlayFile, overlaysOf, settersFileText } from './overlay.ts';
+import { keepsValuesInData, overlayFile, overlaysOf, settersFileText } from './overlay.ts';
 import { STRINGS_ANNOTATION, substitute } from './substitute.ts';
 import { type Values, settersStepsOf } from './values.ts';
 
@@ -38,7 +38,7 @@ export class Draft {
       return;
     }
     this.#edit(file, (overlay) =>
-      setAll(isConfigMap(overlay) ? ensureMapping(overlay, 'data') : overlay, assignments),
+      setAll(keepsValuesInData(overlay) ? ensureMapping(overlay, 'data') : overlay, assignments),
     );
   }
 

@@ -6,7 +6,7 @@ import { isKustomizationFile } from '../../package/resources.ts';
 import { groupBy } from '../../support/collections.ts';
 import { Problem, attempt } from '../../support/problem.ts';
 import { markedFields, namesIn, recoverValues } from '../../values/markers.ts';
-import { isConfigMap, isOverlayName } from '../../values/overlay.ts';
+import { isOverlayName } from '../../values/overlay.ts';
 import { textAt } from '../../yaml/notes.ts';
 import { readYaml } from '../../yaml/read.ts';
 import { isCollection, valueAt } from '../../yaml/value.ts';
@@ -25,7 +25,7 @@ export function adopt(tree: Tree, place: Place): void {
     ? {
         [KPTFILE]: kptfileText(
           place,
-          resourcesIn(sources, [settersFile]).some(({ object }) => isConfigMap(object)),
+          resourcesIn(sources, [settersFile]).some(({ object }) => object.kind === 'ConfigMap'),
         ),
       }
     : packageFiles(place, markedValues(place, manifests));
