@@ -36,6 +36,15 @@ test('the graph has a project for each package, and a second render comes from t
   ]);
 });
 
+test("folders of one name are two projects, and edges follow project.json's name", async () => {
+  const annotations = { 'nx-kpt.dev/depends-on': 'west/store' };
+  const { graph } = await new TestWorkspace({
+    ...kptPackage('east/store', {}, { annotations }),
+    ...kptPackage('west/store', { 'project.json': { name: 'outlet' } }),
+  }).nxJson('graph --print');
+  expect(graph.dependencies).toMatchObject({ 'east-store': [{ target: 'outlet' }], outlet: [] });
+});
+
 test('a change selects exactly the packages that it can alter', async () => {
   const workspace = shop().commit();
   const affected = async (file) => {
@@ -177,8 +186,8 @@ test.each(['my app', 'café', 'a[1]', 'a{b,c}', '(a)*'])(
 );
 
 test('view prints the output, and through the nx-kpt command nothing else', async () => {
-  const workspace = shop();
-  expect(await workspace.nx('view apps-shop')).toContain('tag: one');
+  const workspace = shop({ viewTargetName: 'print' });
+  expect(await workspace.nx('print apps-shop')).toContain('tag: one');
   const env = { ...workspace.env, PATH: `${checkout}/node_modules/.bin:${process.env.PATH}` };
   const { stdout } = await execa(
     'node',

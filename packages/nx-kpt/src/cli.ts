@@ -6,14 +6,18 @@
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { readJsonFile, workspaceRoot } from '@nx/devkit';
 import { execa } from 'execa';
+import { pluginOptionsOf } from './generators/settings.ts';
+import { targetName } from './plugin/options.ts';
 
-const [target, project, ...flags] = process.argv.slice(2);
-if (target === undefined || project === undefined || !/view/i.test(target)) {
+const [command, project, ...flags] = process.argv.slice(2);
+if (command !== 'view' || project === undefined) {
   console.error('Usage: nx-kpt view <project> [-c <environment>]');
   process.exit(2);
 }
 
+const target = targetName(pluginOptionsOf(readJsonFile(join(workspaceRoot, 'nx.json'))), 'view');
 const folder = mkdtempSync(join(tmpdir(), 'nx-kpt-view-'));
 try {
   const file = join(folder, 'stream.yaml');

@@ -15,7 +15,11 @@ export function readSettings(tree: Tree): Settings {
 }
 
 export function readOptions(tree: Tree): NxKptOptions | undefined {
-  const entry = pluginEntryOf(readNxJson(tree) ?? {});
+  return pluginOptionsOf(readNxJson(tree) ?? {});
+}
+
+export function pluginOptionsOf(nxJson: NxJsonConfiguration): NxKptOptions | undefined {
+  const entry = pluginEntryOf(nxJson);
   return typeof entry === 'object' ? (entry.options as NxKptOptions | undefined) : undefined;
 }
 
