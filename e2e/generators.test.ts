@@ -110,6 +110,16 @@ describe('package', () => {
     });
   });
 
+  test('it registers the plugin, and keeps but points out a value that the parent overrides', async () => {
+    const workspace = new TestWorkspace({ 'nx.json': { analytics: false } });
+    await generate(workspace, 'package shop');
+    expect(await generate(workspace, 'package shop/cart --values=log-level=debug')).toContain(
+      '"log-level" is overridden by shop/setters.yaml',
+    );
+    await workspace.edit('shop/setters.yaml', 'log-level: info', '').nx('render shop-cart');
+    expect(workspace.rendered('shop-cart')[0].data).toEqual({ LOG_LEVEL: 'debug' });
+  });
+
   test('a folder of manifests gets only what is missing, and renders to what it said', async () => {
     const workspace = new TestWorkspace({
       'old/ns.yml': namespace('old'),
@@ -131,6 +141,7 @@ describe('package', () => {
     ['apps-taken', 'is already that of apps/taken'],
     ['apps/new --values=log-levl=x', 'Did you mean "log-level"'],
     ['apps/new --values=namespace=A.b', 'cannot name a namespace'],
+    ['apps/new --from=libs/base --values=namespace=A.b', 'cannot name a namespace'],
     ['apps/new --from=libs/none', '--from names neither'],
     ['apps/taken --overlay=libs/base', 'apps/taken/Kptfile: this file is in the way'],
     ['apps/new --dry-run', 'no changes were made'],

@@ -1,16 +1,19 @@
 import { posix } from 'node:path';
-import { type Tree, logger } from '@nx/devkit';
+import { type Tree, logger, readNxJson } from '@nx/devkit';
 import { KPTFILE } from '../../package/kptfile.ts';
 import { isManifestName } from '../../package/listing.ts';
 import { isKustomizationFile } from '../../package/resources.ts';
 import { Problem } from '../../support/problem.ts';
 import { type Files, textFile } from '../../upstream/files.ts';
 import { parseAssignments } from '../../values/requests.ts';
+import type { Assignments } from '../../values/write.ts';
+import init from '../init/generator.ts';
+import { pluginEntryOf } from '../settings.ts';
 import { adopt } from './adopt.ts';
 import { withValues } from './initial-values.ts';
 import { instanceFiles } from './instance.ts';
 import { overlayFiles } from './overlay.ts';
-import { type Place, placeOf } from './place.ts';
+import { type Place, placeOf, requireLabel } from './place.ts';
 import { scaffoldFiles } from './scaffold.ts';
 
 export interface PackageOptions {
@@ -28,8 +31,11 @@ export default async function generator(tree: Tree, options: PackageOptions): Pr
       remedy: 'Give either --from or --overlay.',
     });
   }
-  const place = await placeOf(tree, options.folder, options.type);
   const values = parseAssignments(options.values ?? []);
+  const namespace = values.get('namespace');
+  if (namespace !== undefined) requireLabel(namespace, `"${namespace}" cannot name a namespace`);
+  const place = await placeOf(tree, options.folder, options.type);
+  if (!pluginEntryOf(readNxJson(tree) ?? {})) await init(tree);
 
   const hasContent = place.files.some((file) => isManifestName(file) || isKustomizationFile(file));
   if (hasContent && from === undefined && overlay === undefined) {
@@ -44,16 +50,30 @@ export default async function generator(tree: Tree, options: PackageOptions): Pr
     return;
   }
 
+  warnOfOverridden(place, values);
   if (from !== undefined) {
     write(tree, place, await instanceFiles(tree, place, from, values));
     return;
   }
+  // A value that is given is the package's own, whatever those above it say.
+  const inherited = new Map([...place.inherited].filter(([name]) => !values.has(name)));
   const texts =
     overlay === undefined
-      ? scaffoldFiles(place, values)
-      : overlayFiles(tree, place, overlay, values);
+      ? scaffoldFiles({ ...place, inherited }, values)
+      : overlayFiles(tree, { ...place, inherited }, overlay, values);
   const files = new Map(Object.entries(texts).map(([path, text]) => [path, textFile(text)]));
   write(tree, place, withValues(place.folder, files, values));
+}
+
+function warnOfOverridden({ sources, parent, inherited }: Place, values: Assignments): void {
+  if (parent === undefined || sources.rendersParentsFirst(parent)) return;
+  for (const [name, value] of values) {
+    const winner = inherited.get(name);
+    if (winner && winner.value !== value)
+      logger.warn(
+        `"${name}" is overridden by ${winner.origin}. Remove it there to use this value.`,
+      );
+  }
 }
 
 function write(tree: Tree, { folder }: Place, files: Files): void {

@@ -56,6 +56,7 @@ function builtFiles(tree: Tree, { sources }: Place, base: string): Iterable<stri
   const files = unique(deployable(resourcesIn(sources, manifests)).map(({ file }) => file));
   const resources = files.map((file) => posix.relative(base, file));
   tree.write(posix.join(base, KUSTOMIZATION), kustomizationText({ resources }));
+  logger.warn(`${base} now has a kustomization. List there each manifest that you add to it.`);
   return files;
 }
 

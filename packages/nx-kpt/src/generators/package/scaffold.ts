@@ -3,7 +3,7 @@ import type { Assignments } from '../../values/write.ts';
 import { writeYaml } from '../../yaml/write.ts';
 import { resourcesIn } from './existing.ts';
 import { type Texts, marked, namespaceFile, packageFiles } from './parts.ts';
-import { type Place, requireLabel } from './place.ts';
+import type { Place } from './place.ts';
 
 /** The smallest package that shows setters at work, and is ready on any cluster at once. */
 export function scaffoldFiles(place: Place, given: Assignments): Texts {
@@ -35,9 +35,7 @@ export function scaffoldFiles(place: Place, given: Assignments): Texts {
 /** A top package that is deployed has a namespace of its own, and a subpackage its parent's. */
 export function namespaceOf(place: Place, given: Assignments): string {
   const { sources, folder, objectName, isLibrary, parent, inherited } = place;
-  const wanted = given.get('namespace');
-  if (wanted !== undefined) requireLabel(wanted, `"${wanted}" cannot name a namespace`);
-  const known = inherited.get('namespace')?.value ?? wanted;
+  const known = inherited.get('namespace')?.value ?? given.get('namespace');
   if (known !== undefined) return known;
   if (parent === undefined) return isLibrary ? 'default' : objectName;
   const above = sources.ancestors(folder).flatMap((each) => sources.listing(each).manifests);
