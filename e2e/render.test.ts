@@ -1,7 +1,8 @@
 import { chmodSync } from 'node:fs';
 import { execa } from 'execa';
+import { unfetched } from '../packages/nx-kpt/src/upstream/testing/setup.ts';
 import { configMap, kptPackage } from './support/fixtures.ts';
-import { TestWorkspace, checkout, parseObjects } from './support/workspace.ts';
+import { Repository, TestWorkspace, checkout, parseObjects } from './support/workspace.ts';
 
 const marked = (name) => `${configMap(name)}  tag: none # kpt-set: \${tag}\n`;
 
@@ -184,6 +185,13 @@ test.each(['my app', 'café', 'a[1]', 'a{b,c}', '(a)*'])(
     expect(workspace.rendered(`${name}-leaf`)[0].metadata.name).toBe('new');
   },
 );
+
+test('a package whose upstream is only a Kptfile renders to nothing', async () => {
+  const upstream = new Repository(kptPackage('pkg')).commit('v1');
+  const workspace = new TestWorkspace({ 'app/Kptfile': unfetched(upstream.root) });
+  await workspace.nx('render app');
+  expect(workspace.rendered('app')).toEqual([]);
+});
 
 test('view prints the output, and through the nx-kpt command nothing else', async () => {
   const workspace = shop({ viewTargetName: 'print' });

@@ -125,6 +125,10 @@ export class Workspace {
       environment,
       values: new Values(this.sources, environment, process.env),
       isProject: (directory) => this.#byRoot.has(directory),
+      hasEmptyUpstream: async (directory) => {
+        const { isCurrent } = await import('../upstream/state.ts');
+        return isCurrent(this.root, this.sources.kptfile(directory), []);
+      },
     }));
   }
 }

@@ -17,6 +17,8 @@ export interface RenderContext {
   readonly preview?: boolean;
   /** A package that is not a project is rendered with the nearest project above it. */
   isProject(directory: string): boolean;
+  /** Whether a pull found nothing but a Kptfile, which otherwise looks like no pull at all. */
+  hasEmptyUpstream?(directory: string): Promise<boolean>;
 }
 
 export function builtInFor(context: RenderContext, step: Step): BuiltIn | undefined {

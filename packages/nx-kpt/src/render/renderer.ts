@@ -40,7 +40,7 @@ export class Renderer {
       )
         continue;
       requireCurrent(sources.kptfile(directory));
-      this.#requireFetched(directory);
+      await this.#requireFetched(directory);
       values.effective(directory);
       outputs.push(
         await (reach && !reach.isComponent
@@ -68,12 +68,13 @@ export class Renderer {
   }
 
   /** An empty output for a package that is not there yet would look like a wish to prune it. */
-  #requireFetched(directory: string): void {
+  async #requireFetched(directory: string): Promise<void> {
     const { sources } = this.#context;
     const kptfile = sources.kptfile(directory);
     const { files, subpackages } = sources.listing(directory);
     if (!kptfile.upstream || (kptfile.upstreamLock && files.length + subpackages.length > 1))
       return;
+    if (await this.#context.hasEmptyUpstream?.(directory)) return;
     throw new Problem('this package has not been pulled.', {
       at: kptfile.locate('upstream'),
       remedy: 'Run its pull target.',
