@@ -4,20 +4,24 @@ import { dirname, join, resolve } from 'node:path';
 /** The git checkout that a workspace is in. */
 export interface Checkout {
   readonly root: string;
+  /** Where git keeps what belongs to this worktree. */
+  readonly gitFolder: string;
   /** The URLs of its remotes. */
   readonly remotes: readonly string[];
 }
 
 /** Reads git's own files, because building the graph runs no program. */
 export function findCheckout(folder: string): Checkout | undefined {
-  if (existsSync(join(folder, '.git'))) return { root: folder, remotes: remotesOf(folder) };
-  return dirname(folder) === folder ? undefined : findCheckout(dirname(folder));
+  const entry = join(folder, '.git');
+  if (!existsSync(entry))
+    return dirname(folder) === folder ? undefined : findCheckout(dirname(folder));
+  // In a linked worktree, `.git` is a file that leads to the folder.
+  const gitFolder = resolve(folder, /^gitdir: (.*)/.exec(textOf(entry))?.[1] ?? entry);
+  return { root: folder, gitFolder, remotes: remotesOf(gitFolder) };
 }
 
-function remotesOf(root: string): string[] {
-  // In a linked worktree, `.git` is a file that leads to the folder with the config.
-  const own = resolve(root, /^gitdir: (.*)/.exec(textOf(join(root, '.git')))?.[1] ?? '.git');
-  const common = resolve(own, textOf(join(own, 'commondir')));
+function remotesOf(gitFolder: string): string[] {
+  const common = resolve(gitFolder, textOf(join(gitFolder, 'commondir')));
   return textOf(join(common, 'config'))
     .split(/^\s*\[/m)
     .filter((section) => section.startsWith('remote '))

@@ -136,6 +136,44 @@ describe('content that git ignores', () => {
     expect(await withoutPrograms(() => scene.pull())).toBe('');
   });
 
+  test.each([
+    ['a rule lets through', (workspace) => workspace.write({ 'app/.gitignore': '!mine.yaml' })],
+    ['was added by force', (workspace) => workspace.git('add', '--force', 'app/mine.yaml')],
+  ])('is restored beside a committed manifest that %s', async (_how, add) => {
+    const scene = await ignored();
+    add(scene.workspace.write({ 'app/mine.yaml': configMap('mine') }));
+    scene.workspace.commit().git('clean', '-fdxq');
+    const clone = new Repository();
+    clone.git('pull', '--quiet', scene.workspace.root);
+
+    for (const workspace of [scene.workspace, clone]) {
+      expect(await pull(workspace, 'app')).toMatch(/^Restored app/);
+      expect(workspace.read('app/a.yaml')).toContain('v1');
+      expect(await withoutPrograms(() => pull(workspace, 'app'))).toBe('');
+    }
+  });
+
+  test('follows the lock though it was ignored only after the fetch, and .nx is gone', async () => {
+    const scene = await Scene.fetched(version(1), { ref: 'main' });
+    const first = lockOf(scene).commit;
+    scene.workspace.write({ '.gitignore': '/app/*\n!/app/Kptfile\n' });
+    scene.workspace.git('rm', '--cached', 'app/a.yaml');
+    expect(await scene.pull()).toBe('');
+
+    const second = scene.release('v2', version(2)).upstream.git('rev-parse', 'HEAD');
+    scene.workspace.edit('app/Kptfile', first, second).write({ '.nx': null }).commit();
+    await scene.pull();
+    expect(scene.read('a.yaml')).toContain('v2');
+  });
+
+  test('is not confused with a package that was committed in spite of a rule', async () => {
+    const others = { 'b.yaml': configMap('b'), 'c.yaml': configMap('c') };
+    const scene = await Scene.fetched({ ...version(1), ...others });
+    await scene.change({ '.gitignore': '*.yaml', 'a.yaml': null }).pull();
+    expect(scene.workspace.exists('app/a.yaml')).toBe(false);
+    expect(await withoutPrograms(() => scene.pull())).toBe('');
+  });
+
   test('counts as uncommitted once it is edited', async () => {
     const scene = await ignored();
     scene.workspace.edit('app/a.yaml', 'data:', 'data:\n  mine: x');

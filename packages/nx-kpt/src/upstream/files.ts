@@ -111,3 +111,10 @@ export function textFile(text: string, mode: File['mode'] = 'plain'): File {
 export function isWorkspaceFile(path: string): boolean {
   return /(^|\/)(project\.json|resourcegroup\.yaml|setters\.[^/]+\.ya?ml|\.gitignore)$/.test(path);
 }
+
+/** Whether a file is more than what a team commits of a package whose content git ignores. */
+export function isContent(path: string): boolean {
+  const name = posix.basename(path);
+  const isStub = [KPTFILE, 'setters.yaml'].includes(name) || name.startsWith('.');
+  return !isStub && !isWorkspaceFile(path);
+}

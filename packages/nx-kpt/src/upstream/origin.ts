@@ -4,9 +4,9 @@ import type { Kptfile, UpstreamLock } from '../package/kptfile.ts';
 import { isSameRepo } from '../package/local-upstream.ts';
 import { Problem } from '../support/problem.ts';
 import type { Files } from './files.ts';
-import { readStamp } from './state.ts';
+import { leftOutOf } from './ignored.ts';
+import { readStamp } from './stamps.ts';
 import type { Upstreams, Version } from './upstreams.ts';
-import { isIgnored } from './worktree.ts';
 
 /** The lock that the files on disk came from. Where git ignores them, the Kptfile may be ahead. */
 export async function originOf(
@@ -16,7 +16,9 @@ export async function originOf(
 ): Promise<UpstreamLock | undefined> {
   const directory = posix.dirname(file);
   const stamp = upstreamLock && readStamp(root, directory);
-  return stamp && (await isIgnored(root, directory, files)) ? stamp.lock : upstreamLock;
+  if (!stamp) return upstreamLock;
+  const stillHere = stamp.files.filter((path) => files.has(path));
+  return (await leftOutOf(root, directory, stillHere)).length > 0 ? stamp.lock : upstreamLock;
 }
 
 /** The version in a lock. A repository that moved took its commits along, so the new one is asked first. */

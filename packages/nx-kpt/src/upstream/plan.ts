@@ -54,7 +54,10 @@ export async function planPull(
 
     const inner = kptfileAt(nested, content);
     const update = options.update && !context.isProject(nested);
-    if (!inner.upstream || (!update && isCurrent(context.upstreams.root, inner, content.keys())))
+    if (
+      !inner.upstream ||
+      (!update && isCurrent(context.upstreams.root, inner, [...content.keys()]))
+    )
       continue;
     const plan = await planPull(context, nested, content, { update, prefer: options.prefer }, [
       ...outer,

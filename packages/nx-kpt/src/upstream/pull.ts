@@ -1,10 +1,10 @@
-import { join } from 'node:path';
-import { requireCurrent } from '../package/kptfile.ts';
+import { join, posix } from 'node:path';
+import { type Kptfile, requireCurrent } from '../package/kptfile.ts';
 import { Sources } from '../package/sources.ts';
 import { lazy } from '../support/collections.ts';
 import { pathsBelow } from './files.ts';
 import type { PullContext } from './plan.ts';
-import { isCurrent } from './state.ts';
+import { adoptIgnored, isCurrent } from './state.ts';
 import type { TransactionOptions } from './transaction.ts';
 
 export interface PullOptions extends TransactionOptions {
@@ -37,13 +37,12 @@ export class Puller {
     if (this.#isProject(directory)) requireCurrent(kptfile);
     const { ref, strategy, ...inherited } = options;
     const isAsked = ref !== undefined || strategy !== undefined || options.update;
-    const paths = pathsBelow(join(this.#root, directory));
 
     const lines: string[] = [];
     if (kptfile.upstream && options.check) {
       const { checkPackage } = await import('./check.ts');
       lines.push(...(await checkPackage((await this.#context()).upstreams, kptfile)));
-    } else if (kptfile.upstream && (isAsked || !isCurrent(this.#root, kptfile, paths))) {
+    } else if (kptfile.upstream && (isAsked || !(await this.#isSettled(kptfile)))) {
       const { pullOnce } = await import('./transaction.ts');
       return pullOnce(await this.#context(), directory, options);
     }
@@ -51,5 +50,12 @@ export class Puller {
       if (!this.#isProject(subpackage)) lines.push(...(await this.pull(subpackage, inherited)));
     }
     return lines;
+  }
+
+  async #isSettled(kptfile: Kptfile): Promise<boolean> {
+    const paths = [...pathsBelow(join(this.#root, posix.dirname(kptfile.file)))];
+    return (
+      (await adoptIgnored(this.#root, kptfile, paths)) && isCurrent(this.#root, kptfile, paths)
+    );
   }
 }

@@ -9,14 +9,19 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
+import { replaceFiles } from '../support/files.ts';
 import { withLock } from '../support/lock.ts';
 import { type Change, isSameFile, readFolder } from './files.ts';
-import { STATE_FOLDER, ensureStateFolder } from './state.ts';
 import { applyChanges } from './write.ts';
+
+/** Neither git, Nx nor a package's listing looks in here. */
+export const STATE_FOLDER = '.nx/kpt-pull';
 
 /** Runs `action` while no other pull is swapping a package, and none is left half swapped. */
 export function exclusively<T>(root: string, action: () => T): Promise<T> {
-  return withLock(join(ensureStateFolder(root), 'lock'), () => {
+  const folder = join(root, STATE_FOLDER);
+  if (!existsSync(join(folder, '.gitignore'))) replaceFiles(folder, [['.gitignore', '*\n']]);
+  return withLock(join(folder, 'lock'), () => {
     settle(root);
     return action();
   });

@@ -1,12 +1,11 @@
 import { join } from 'node:path';
-import { changesBetween, readFolder } from './files.ts';
-import { redact } from './git/run.ts';
+import { changesBetween, isContent, readFolder } from './files.ts';
+import { hasIgnoreRule, leftOutOf } from './ignored.ts';
 import { type PullContext, planPull } from './plan.ts';
 import { conflictProblem, describeChanges, describeUpdate, uncommittedProblem } from './report.ts';
-import { type Stamp, hasContent, writeStamp } from './state.ts';
+import { type Stamp, writeStamp } from './stamps.ts';
 import { exclusively, swapIn } from './swap.ts';
 import type { Update, UpdateOptions } from './update.ts';
-import { isIgnored } from './worktree.ts';
 import { checkWritable } from './write.ts';
 
 export interface TransactionOptions extends UpdateOptions {
@@ -52,8 +51,10 @@ export async function pullOnce(
   return isDone ? report : pullOnce(context, directory, options);
 }
 
+/** A committed package with content needs none, as its Kptfile says all. */
 async function stampOf(root: string, { directory, files, to }: Update): Promise<Stamp | undefined> {
-  const isBare = !hasContent(files.keys());
-  const lock = { ...to, repo: redact(to.repo) };
-  return isBare || (await isIgnored(root, directory, files)) ? { lock, isBare } : undefined;
+  const paths = [...files.keys()];
+  const leftOut = await leftOutOf(root, directory, paths);
+  const isNeeded = leftOut.length > 0 || !paths.some(isContent) || hasIgnoreRule(root, directory);
+  return isNeeded ? { lock: to, files: leftOut } : undefined;
 }

@@ -3,16 +3,16 @@ import { KPTFILE, type Kptfile, type Upstream, type UpstreamLock } from '../pack
 import { Problem } from '../support/problem.ts';
 import { didYouMean } from '../support/words.ts';
 import { stringAt } from '../yaml/value.ts';
-import { type File, type Files, textFile, textOf } from './files.ts';
+import { type File, type Files, isContent, textFile, textOf } from './files.ts';
 import { writeLock } from './lock.ts';
 import { mergePackage } from './merge/package.ts';
 import type { Conflict, Merge, Side } from './merge/sides.ts';
 import { failLost, findLocked, originOf } from './origin.ts';
-import { hasContent, isLocked } from './state.ts';
+import { isLocked } from './state.ts';
 import { STRATEGIES, type Strategy } from './strategies.ts';
 import { uncommittedAmong } from './uncommitted.ts';
 import { type Upstreams, type Version, isSnapshot } from './upstreams.ts';
-import { unseenEdits, wasEmptied } from './worktree.ts';
+import { missingFiles, unseenEdits } from './worktree.ts';
 
 export interface UpdateOptions {
   readonly ref?: string;
@@ -60,13 +60,13 @@ export async function updatePackage(
     upstreams.read(version, upstream),
   ]);
 
-  const isPresent =
-    hasContent(files.keys()) || (from !== undefined && (await wasEmptied(root, directory, base)));
+  const missing = await missingFiles(root, directory, { base, local: files });
+  const isPresent = missing.size === 0 && [...files.keys(), ...base.keys()].some(isContent);
   const rules = from && isPresent ? strategy : 'resource-merge';
   const needsBase = isPresent && strategy !== 'force-delete-replace' && !options.prefer;
   if (from && !previous && needsBase) failLost(kptfile);
 
-  const local = isPresent ? files : new Map([...base, ...files]);
+  const local = new Map([...missing, ...files]);
   const merge: Merge = {
     directory,
     winner: options.prefer ?? 'local',

@@ -1,34 +1,39 @@
 import { posix } from 'node:path';
 import type { GitSource } from '../package/kptfile.ts';
-import type { Files } from './files.ts';
+import { type Files, filterFiles, isContent } from './files.ts';
 import { pathInRepository } from './git/refs.ts';
-import { askGit, runGit } from './git/run.ts';
+import { askGit } from './git/run.ts';
 import { hasUncommittedEdits } from './git/snapshot.ts';
 import { findTree } from './git/tree.ts';
+import { leftOutOf } from './ignored.ts';
 import { followsFolder } from './source.ts';
-import { hasContent } from './state.ts';
 import type { Version } from './upstreams.ts';
 
 // Git never runs inside a package, whose fetched files could pose as a repository and its config.
 
-/** Whether git ignores all of a package's content, so that a clone has to restore it. */
-export async function isIgnored(root: string, directory: string, files: Files): Promise<boolean> {
-  const nameOf = (path: string): string => `./${posix.join(directory, path)}`;
-  const paths = [...files.keys()];
-  const input = paths.map((path) => `${nameOf(path)}\0`).join('');
-  const { stdout } = await runGit(root, ['check-ignore', '-z', '--stdin'], { input });
-  const ignored = new Set(stdout.toString().split('\0'));
-  return hasContent(paths) && !hasContent(paths.filter((path) => !ignored.has(nameOf(path))));
+/** The files of the locked version that a clone has yet to restore. One that was deleted is not. */
+export async function missingFiles(
+  root: string,
+  directory: string,
+  { base, local }: Record<'base' | 'local', Files>,
+): Promise<Files> {
+  const absent = filterFiles(base, (path) => !local.has(path));
+  if (absent.size === 0) return absent;
+  const leftOut = await leftOutOf(root, directory, base.keys());
+  const isMissing =
+    leftOut.length > 0
+      ? leftOut.every((path) => absent.has(path))
+      : ![...local.keys()].some(isContent) && !(await wasEmptied(root, directory, base));
+  return isMissing ? absent : new Map();
 }
 
 /** Whether a package has no content because a commit deleted the last of these files. */
-export async function wasEmptied(root: string, directory: string, files: Files): Promise<boolean> {
+async function wasEmptied(root: string, directory: string, files: Files): Promise<boolean> {
   const log = ['log', '--diff-filter=D', '--no-renames', '--format=', '--relative'];
   const deleted = await listFiles(root, directory, log);
   return (
-    hasContent(deleted.filter((path) => files.has(path))) &&
-    !hasContent(await listFiles(root, directory, LIST_HEAD)) &&
-    !(await isIgnored(root, directory, files))
+    deleted.some((path) => files.has(path) && isContent(path)) &&
+    !(await listFiles(root, directory, LIST_HEAD)).some(isContent)
   );
 }
 

@@ -27,7 +27,7 @@ export async function readTree(folder: string, tree: string): Promise<Tree> {
   const listing = await git(folder, ['ls-tree', '-r', '-z', '--full-tree', tree]);
   const entries = [...listing.toString().matchAll(/(\d+) \w+ (\w+)\t([^\0]+)\0/g)]
     .map(([, mode = '', id = '', path = '']) => ({ id, path, mode, kind: SKIPPED_MODES[mode] }))
-    .filter(({ path }) => isContent(path));
+    .filter(({ path }) => isFetched(path));
   const blobs = entries.filter(({ kind }) => kind === undefined);
 
   const input = blobs.map(({ id }) => `${id}\n`).join('');
@@ -46,7 +46,7 @@ export async function readTree(folder: string, tree: string): Promise<Tree> {
 }
 
 /** A tree can be built by hand with names that git itself would never check out. */
-function isContent(path: string): boolean {
+function isFetched(path: string): boolean {
   const names = path.split(/[/\\]/);
   if (names.some((name) => ['', '.', '..'].includes(name))) {
     throw new Problem(`the upstream has a file whose path leaves its folder: ${path}`, {
