@@ -2,6 +2,7 @@ import { remember } from '../../support/collections.ts';
 import { type Location, Problem, attempt } from '../../support/problem.ts';
 import { editYaml } from '../../yaml/edit.ts';
 import { FieldLocator } from '../../yaml/locator.ts';
+import { restoreComments } from '../../yaml/lost-comments.ts';
 import { type YamlDocument, readYaml } from '../../yaml/read.ts';
 import {
   type Collection,
@@ -119,7 +120,7 @@ export class Drafts {
         }
       }),
     );
-    if (typeof edited === 'string') return edited;
+    if (typeof edited === 'string') return restoreComments({ before: text, after: edited }, file);
     this.#failures.push(edited);
     return text;
   }

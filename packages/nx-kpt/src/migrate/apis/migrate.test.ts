@@ -42,18 +42,18 @@ describe('any file of old objects', () => {
   });
 });
 
-test('a comment above a field moves with it, unless the field goes or joins one that was there', () => {
-  const lost = SAMPLES.flatMap((sample) => {
+test('a comment above a field is kept, even where the field goes', () => {
+  const commentsIn = (text) => text.match(/(?<=^ *)# .*/gm).sort();
+  for (const sample of SAMPLES) {
     const before = sample.replace(/^ *(\w+):/gm, (line, key, at) => `# ${key} ${at}\n${line}`);
-    const { text } = migrateText(before);
-    return before.match(/^# .*\n/gm).filter((comment) => !text.includes(comment));
-  });
-  expect(lost.map((comment) => comment.split(' ')[1])).toEqual([
-    'targetValue',
-    'selector',
-    'version',
-    'topology',
-  ]);
+    expect([...new Set(commentsIn(migrateText(before).text))]).toEqual(commentsIn(before));
+  }
+});
+
+test('the comment above a field that goes stays in its place', () => {
+  const fields = '  selector: {matchLabels: {app: cart}}\r\n  # Why\r\n';
+  const before = workload('apps/v1beta1', 'Deployment', `${fields}  rollbackTo: {revision: 1}\n`);
+  expect(migrateText(before.replace(/\r?\n/g, '\r\n')).text).toContain(fields);
 });
 
 test('aliases of a field that moves are spelled out, with its markers', () => {

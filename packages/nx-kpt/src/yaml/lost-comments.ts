@@ -1,0 +1,33 @@
+import { diffArrays } from 'diff';
+import { Problem, attempt } from '../support/problem.ts';
+import { readYaml } from './read.ts';
+import { equal } from './value.ts';
+
+/** The lines of a text that hold only a comment. */
+export function commentLines(text: string): string[] {
+  return text.match(/(?<=^[ \t\uFEFF]*)#.*\S/gm) ?? [];
+}
+
+/** Puts those of `comments` that an edit took out with a field back where the field was. */
+export function restoreComments(
+  { before, after }: Record<'before' | 'after', string>,
+  file: string,
+  comments: readonly string[] = commentLines(before),
+): string {
+  const lost = [...comments];
+  const claim = (comment: string): boolean =>
+    lost.includes(comment) && lost.splice(lost.indexOf(comment), 1).length > 0;
+  commentLines(after).forEach(claim);
+  if (lost.length === 0) return after;
+
+  const text = diffArrays(before.split('\n'), after.split('\n'))
+    .flatMap(({ removed, value }) =>
+      removed ? value.filter((line) => commentLines(line).some(claim)) : value,
+    )
+    .join('\n');
+  // In or below a block of text, the line would be a part of it.
+  const [was, is] = [after, text].map((each) =>
+    attempt(() => readYaml(each, file).map(({ value }) => value)),
+  );
+  return was instanceof Problem || is instanceof Problem || !equal(was, is) ? after : text;
+}
