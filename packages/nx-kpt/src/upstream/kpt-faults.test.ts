@@ -1,4 +1,10 @@
-import { configMap, kptfile, manifest, setters } from '../../../../e2e/support/fixtures.ts';
+import {
+  SETTERS_STEP,
+  configMap,
+  kptfile,
+  manifest,
+  setters,
+} from '../../../../e2e/support/fixtures.ts';
 import { Repository } from '../../../../e2e/support/workspace.ts';
 import { Scene, deployment, pull, under, unfetched } from './testing/setup.ts';
 
@@ -64,6 +70,24 @@ test('force-delete-replace spares the inventory, the project file, overlays and 
   scene.change({ ...own, ...crate('medium'), 'extra.yaml': configMap('extra') });
   await scene.release('v2', crate('large')).pull(V2);
   expect(scene.files()).toEqual({ ...own, ...crate('large'), Kptfile: expect.any(String) });
+});
+
+test("force-delete-replace spares a local function's config, and a package made in upstream's folder", async () => {
+  const own = { 'setters.yaml': setters({ a: 'b' }), 'sub/Kptfile': kptfile('sub') };
+  const source = { strategy: 'force-delete-replace', mutators: [SETTERS_STEP], local: own };
+  const scene = await Scene.fetched(under('sub', crate('small')), source);
+  await scene.release('v2', under('sub', crate('large'))).pull(V2);
+  expect(scene.files()).toMatchObject({ ...own, ...under('sub', crate('large')) });
+});
+
+test("force-delete-replace at the root spares the workspace's files", async () => {
+  const upstream = new Repository(under('pkg', crate('small'))).commit('v1');
+  upstream.write(under('pkg', crate('large'))).commit('v2');
+  const Kptfile = unfetched(upstream.root, { strategy: 'force-delete-replace' });
+  const workspace = new Repository({ Kptfile, 'nx.json': '{}' });
+  await pull(workspace, '.');
+  await pull(workspace.commit(), '.', V2);
+  expect(workspace.git('status', '--porcelain')).toBe(' M Kptfile\n M crate.yaml');
 });
 
 test.each(['resource-merge', 'force-delete-replace'])(

@@ -30,13 +30,7 @@ export function mergePackage(files: Sides<Files>, strategy: Strategy, merge: Mer
     path !== KPTFILE && !apart.some((folder) => isWithin(path, folder));
   const shared = mapSides(files, (side) => filterFiles(side, isShared));
 
-  // A nested package that upstream only points to gets its files from a pull of its own.
-  const pointers = packagesIn(shared.base).filter((folder) =>
-    isPointer(kptfileIn(shared.base, folder)),
-  );
-  const isOwn = (path: string): boolean =>
-    pointers.some((folder) => isWithin(path, folder)) ||
-    (isWorkspaceFile(path) && !shared.base.has(path));
+  const isOwn = ownFilesOf(files, merge);
   if (strategy === 'fast-forward') requireUnedited(shared, isOwn, merge);
 
   const local = replaces
@@ -48,6 +42,30 @@ export function mergePackage(files: Sides<Files>, strategy: Strategy, merge: Mer
     ...filterFiles(files.local, (path) => !isShared(path)),
     [KPTFILE, textFile(mergeKptfile(files, rules), files.local.get(KPTFILE)?.mode)],
   ]);
+}
+
+/** Which files belong to this copy, so that replacing the package's content leaves them. */
+function ownFilesOf(
+  { base, local }: Sides<Files>,
+  { directory }: Merge,
+): (path: string) => boolean {
+  // A nested package that upstream only points to gets its files from a pull of its own.
+  const pointers = packagesIn(base).filter((folder) => isPointer(kptfileIn(base, folder)));
+  // At the top of the workspace, what upstream never had includes nx.json and everything beside it.
+  const ownFolders = [
+    ...packagesIn(local).filter((folder) => !base.has(`${folder}/${KPTFILE}`)),
+    ...(directory === '.' ? ['.'] : []),
+  ];
+  const kptfile = kptfileIn(local, '.');
+  const configs = [...(kptfile?.mutators ?? []), ...(kptfile?.validators ?? [])].flatMap(
+    ({ configPath }) => (configPath ? posix.normalize(configPath) : []),
+  );
+  const isAddition = (path: string): boolean =>
+    isWorkspaceFile(path) ||
+    configs.includes(path) ||
+    ownFolders.some((folder) => isWithin(path, folder));
+  return (path) =>
+    pointers.some((folder) => isWithin(path, folder)) || (!base.has(path) && isAddition(path));
 }
 
 /** Whether a subpackage stays as it is here, whatever upstream did to it. */
