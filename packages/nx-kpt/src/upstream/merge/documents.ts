@@ -6,6 +6,7 @@ import { isKustomizationFile, missingFrom } from '../../package/resources.ts';
 import { Problem, attempt } from '../../support/problem.ts';
 import { markedFields } from '../../values/markers.ts';
 import { same } from '../../yaml/compare.ts';
+import { commentLines } from '../../yaml/lost-comments.ts';
 import { clone, textsOf } from '../../yaml/notes.ts';
 import { readYaml } from '../../yaml/read.ts';
 import {
@@ -69,8 +70,13 @@ export function isEditedDocument(
   { exceptValues = false } = {},
 ): boolean {
   const [was, is] = [base, local].map((each) => (exceptValues ? withoutValues(each) : each.value));
-  const known = new Set(commentLines(base.source));
-  return !same(was, is) || commentLines(local.source).some((line) => !known.has(line));
+  return !same(was, is) || addedComments(base.source, local.source).length > 0;
+}
+
+/** The comment lines of `local` that were written here. */
+export function addedComments(base: string, local: string): string[] {
+  const known = new Set(commentLines(base));
+  return commentLines(local).filter((line) => !known.has(line));
 }
 
 /** The same for a whole file, where other line endings do not count either. */
@@ -101,10 +107,6 @@ function withoutValues(document: Document): Value {
   for (const { parent, key } of markedFields(value)) put(parent, key, null);
   if (isSettersFile(document.file)) put(value, 'data', null);
   return value;
-}
-
-function commentLines(source: string): string[] {
-  return source.match(/(?<=^[ \t\uFEFF]*)#.*\S/gm) ?? [];
 }
 
 function identityOf(value: Value, file: string): Document['identity'] {

@@ -1,7 +1,8 @@
 import { same } from '../../yaml/compare.ts';
 import { editYaml } from '../../yaml/edit.ts';
+import { restoreComments } from '../../yaml/lost-comments.ts';
 import { type Value, valueAt } from '../../yaml/value.ts';
-import { type Document, type Manifest, parseManifest } from './documents.ts';
+import { type Document, type Manifest, addedComments, parseManifest } from './documents.ts';
 import { withMarksOf } from './kpt-marks.ts';
 import { mergeLines, savedLike } from './lines.ts';
 import { type Sides, mapSides } from './sides.ts';
@@ -10,6 +11,8 @@ export interface MergedDocument {
   /** The local version where there is one, else upstream's. */
   readonly source: Document;
   readonly value: Value;
+  /** The comment lines that were written here. */
+  readonly comments: readonly string[];
 }
 
 /**
@@ -21,20 +24,38 @@ export function writeManifest(
   versions: Sides<Manifest | undefined>,
   wanted: readonly MergedDocument[],
 ): string | undefined {
+  if (wanted.length === 0 && hasOwnRemarks(versions)) return assemble(versions.local, []);
   const draft = draftOf(file, versions);
   const documents = draft?.documents ?? [];
+  const comments = wanted.flatMap((document) => document.comments);
+  // The draft has nothing of a local document that upstream moved here from another file.
   const agrees = (isAlike: (left: Value, right: Value) => boolean): boolean =>
     documents.length === wanted.length &&
-    wanted.every(({ value }, index) => isAlike(value, documents[index]?.value ?? null));
+    wanted.every(({ value }, index) => isAlike(value, documents[index]?.value ?? null)) &&
+    comments.every((comment) => draft?.text.includes(comment));
 
   if (agrees(same)) return draft?.text;
   if (wanted.length === 0) return undefined;
-  const text = draft && agrees(isSameResource) ? draft.text : assemble(versions.local, wanted);
-  return editYaml(text, file, (written) => {
+  const before = draft && agrees(isSameResource) ? draft.text : assemble(versions.local, wanted);
+  const after = editYaml(before, file, (written) => {
     for (const [index, { source, value }] of wanted.entries()) {
       Object.assign(written[index] ?? {}, { value: withMarksOf(source.original, value) });
     }
   });
+  return restoreComments({ before, after }, file, comments);
+}
+
+/** Whether comments were written here between the documents, such as a resource commented out. */
+function hasOwnRemarks({ base, local }: Sides<Manifest | undefined>): boolean {
+  return remarksOf(local).some(([, text]) => addedComments(base?.text ?? '', text).length > 0);
+}
+
+/** The sections that hold only comments, each with its position. */
+function remarksOf(manifest: Manifest | undefined): [number, string][] {
+  const used = new Set(manifest?.documents.map(({ section }) => section));
+  return [...(manifest?.sections.entries() ?? [])].filter(
+    ([index, section]) => !used.has(index) && section.includes('#'),
+  );
 }
 
 function draftOf(file: string, versions: Sides<Manifest | undefined>): Manifest | undefined {
@@ -57,10 +78,7 @@ function isSameResource(left: Value, right: Value): boolean {
 /** Joins the documents' own texts. Local sections that hold only comments keep their places. */
 function assemble(local: Manifest | undefined, wanted: readonly MergedDocument[]): string {
   const sections = wanted.map(({ source }) => source.source);
-  const used = new Set(local?.documents.map(({ section }) => section));
-  for (const [index, section] of local?.sections.entries() ?? []) {
-    if (!used.has(index) && section.includes('#')) sections.splice(index, 0, section);
-  }
+  for (const [index, section] of remarksOf(local)) sections.splice(index, 0, section);
   const text = sections
     .map((section) => section.replace(/^\uFEFF/, '').replace(/(?<!\n)$/, '\n'))
     .map((section, index) => (index === 0 || /^---\s/.test(section) ? section : `---\n${section}`))

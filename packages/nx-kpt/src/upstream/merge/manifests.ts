@@ -5,6 +5,7 @@ import { describeDocument, fieldConflict, settersOfSecrets } from './conflicts.t
 import {
   type Document,
   type Manifest,
+  addedComments,
   isEditedDocument,
   isSettersFile,
   parseManifest,
@@ -33,17 +34,18 @@ export function mergeManifests(files: Sides<Files>, merge: Merge): Map<string, s
   );
 
   const mergeDocument = (match: Match<Document>): MergedDocument => {
-    const { local, upstream } = match;
+    const { base, local, upstream } = match;
+    const comments = addedComments(base?.source ?? '', local?.source ?? '');
     if (!local || !upstream) {
       const source = (local ?? upstream) as Document;
-      return { source, value: source.value };
+      return { source, value: source.value, comments };
     }
     const values = mapSides(match, (document) => document?.value);
     const { value, conflicts } = mergeFields(values, merge.winner);
     const text = manifests.get(local.file)?.local?.text ?? '';
     const at = { directory: merge.directory, document: local, text };
     merge.conflicts.push(...conflicts.map((found) => fieldConflict(found, at, secretSetters())));
-    return { source: local, value };
+    return { source: local, value, comments };
   };
 
   return new Map(

@@ -173,3 +173,24 @@ test('a conflict shows no value of a Secret, nor of a setter that fills one', ()
   expect(conflicts).toHaveLength(3);
   expect(JSON.stringify(conflicts)).not.toContain('hunter');
 });
+
+describe('a comment that was written here', () => {
+  const [a, b] = [configMap('a', undefined, { x: 'a', z: 'b' }), configMap('b')];
+  const explained = a.replace('  z:', '  # Why\n  z:');
+
+  test('follows a resource that upstream moves to another file', () => {
+    const moved = { 'b.yaml': a.replace('x: a', 'x: c') };
+    const { files } = mergeTexts({ 'a.yaml': a }, { 'a.yaml': explained }, moved);
+    expect(files).toEqual({ 'b.yaml': explained.replace('x: a', 'x: c') });
+  });
+
+  test('outlasts the field below it', () => {
+    const { files } = mergeFile(a, explained, a.replace('  z: b\n', ''));
+    expect(files['a.yaml']).toBe(explained.replace('  z: b\n', ''));
+  });
+
+  test('between documents outlasts the last of them', () => {
+    const { files } = mergeTexts({ 'b.yaml': b }, { 'b.yaml': `${b}---\n# kind: Later\n` }, {});
+    expect(files).toEqual({ 'b.yaml': '# kind: Later\n' });
+  });
+});
