@@ -39,6 +39,12 @@ test('a list of patch operations is copied as it is, and render suggests .krmign
   expect(teamsIn(workspace)).toEqual([['a', 'red']]);
 });
 
+test('what a pull skips is shown among the tasks that wait for it', async () => {
+  const upstream = new Repository(withTeam({ 'a.yaml': marked('a'), 'project.json': '{}' }));
+  const workspace = new TestWorkspace(instanceOf(upstream.commit('v1')));
+  expect(await workspace.nx('run-many -t render')).toContain('Skipped the project file');
+});
+
 test('an unreachable repository fails its own package, and the others still render', async () => {
   const upstream = new Repository(withTeam({ 'a.yaml': marked('a') })).commit('v1');
   const broken = unfetched(`${temporaryFolder()}/gone`);

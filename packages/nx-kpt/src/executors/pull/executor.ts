@@ -18,7 +18,7 @@ export interface PullExecutorOptions extends TaskOptions {
 }
 
 export const { executor, batchExecutor } = defineExecutor<PullExecutorOptions>(
-  async ({ workspace, planned }) => {
+  async ({ workspace, planned, context }) => {
     await recover(workspace.root);
     const roots = new Set(workspace.projects.map(({ root }) => root));
     const puller = new Puller(workspace.root, (directory) => roots.has(directory));
@@ -29,6 +29,7 @@ export const { executor, batchExecutor } = defineExecutor<PullExecutorOptions>(
     // Nx gives flags to the tasks that were named, and not to the pulls that those wait for.
     const isPreview = given('dry-run', 'dryRun', 'check').length > 0;
     const withRef = given('ref');
+    const isAlone = Object.keys(context.taskGraph?.tasks ?? {}).length <= 1;
 
     return {
       async run({ project, options, log, progress }) {
@@ -52,7 +53,7 @@ export const { executor, batchExecutor } = defineExecutor<PullExecutorOptions>(
         });
 
         // Among several tasks Nx hides the output of those that succeed, and this has to be seen.
-        if (lines.length > 0) (planned.length > 1 ? progress : log)(lines.join('\n'));
+        if (lines.length > 0) (isAlone ? log : progress)(lines.join('\n'));
         else if (upstream && upstreamLock) log(describeIdle(project.root, upstreamLock));
       },
     };
