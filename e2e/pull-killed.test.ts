@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import { recover } from '../packages/nx-kpt/src/upstream/swap.ts';
-import { Scene, contentsOf } from '../packages/nx-kpt/src/upstream/testing/setup.ts';
-import { configMap } from './support/fixtures.ts';
-import { Repository, checkout } from './support/workspace.ts';
+import { Scene, contentsOf, under } from '../packages/nx-kpt/src/upstream/testing/setup.ts';
+import { configMap, kptfile } from './support/fixtures.ts';
+import { Repository, TestWorkspace, checkout } from './support/workspace.ts';
 
 const built = pathToFileURL(join(checkout, 'packages/nx-kpt/dist/upstream/pull.js'));
 
@@ -24,6 +24,11 @@ const { Puller } = await import(${JSON.stringify(built)});
 await new Puller(root, () => true).pull('app', { ref: 'v2' });
 `;
 
+function updateUntil({ root }, place, step) {
+  const args = ['--input-type=module', '--eval', SCRIPT, root, place, `${step}`];
+  return execa('node', args, { env: process.env, reject: false });
+}
+
 const visible = (files) =>
   Object.fromEntries(Object.entries(files).filter(([path]) => !path.startsWith('.')));
 
@@ -40,8 +45,7 @@ test.each(['folder', 'layer'])(
     for (let step = 0, isKilled = true; isKilled; step++) {
       const workspace = new Repository();
       for (const [path, text] of Object.entries(before)) workspace.write({ [`app/${path}`]: text });
-      const args = ['--input-type=module', '--eval', SCRIPT, workspace.root, place, `${step}`];
-      const { signal, stderr } = await execa('node', args, { env: process.env, reject: false });
+      const { signal, stderr } = await updateUntil(workspace, place, step);
       expect(stderr).toBe('');
       isKilled = signal === 'SIGKILL';
 
@@ -55,3 +59,18 @@ test.each(['folder', 'layer'])(
     expect([outcomes[0], outcomes.at(-2), outcomes.at(-1)]).toEqual([before, after, after]);
   },
 );
+
+test('a package that a kill left between two renames is put back by the next command', async () => {
+  const scene = await Scene.fetched({ 'a.yaml': configMap('a'), 'sub/Kptfile': kptfile('sub') });
+  scene.release('v2', { 'a.yaml': configMap('a', 'moved') });
+  let workspace;
+  for (let step = 0; !workspace || workspace.exists('app'); step++) {
+    workspace = new TestWorkspace(under('app', scene.files()));
+    expect((await updateUntil(workspace, 'folder', step)).signal).toBe('SIGKILL');
+  }
+
+  expect(await workspace.nxFails('run-many -t render')).toContain('pull of app was interrupted');
+  await workspace.nx('run-many -t render');
+  expect(workspace.rendered('app')).toMatchObject([{ metadata: { namespace: 'moved' } }]);
+  expect(workspace.exists('dist/kpt/default/app-sub')).toBe(true);
+});

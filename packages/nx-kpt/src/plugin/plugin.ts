@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { CreateDependencies, CreateNodes, DependencyType } from '@nx/devkit';
 import { KPTFILE } from '../package/kptfile.ts';
+import { Problem } from '../support/problem.ts';
 import { kptMetadataOf } from './metadata.ts';
 import type { NxKptOptions } from './options.ts';
 import { requireSupportedNx } from './version.ts';
@@ -10,6 +11,7 @@ export const createNodes: CreateNodes<NxKptOptions> = [
   `**/${KPTFILE}`,
   async (files, options, { workspaceRoot }) => {
     requireSupportedNx(workspaceRoot);
+    await requireNoPackageAway(workspaceRoot);
     const { inferProjects } = await import('./projects.ts');
     const projects = await inferProjects(
       workspaceRoot,
@@ -38,3 +40,13 @@ export const createDependencies: CreateDependencies<NxKptOptions> = (_options, {
     }),
   );
 };
+
+/** Nx has already listed the files, and a graph without the package would make it look deleted. */
+async function requireNoPackageAway(root: string): Promise<void> {
+  const { recover } = await import('../upstream/swap.ts');
+  const directory = await recover(root);
+  if (directory === undefined) return;
+  throw new Problem(`A pull of ${directory} was interrupted, and has now been completed.`, {
+    remedy: 'Run the command again.',
+  });
+}

@@ -19,17 +19,15 @@ export const STATE_FOLDER = '.nx/kpt-pull';
 
 /** Runs `action` while no other pull is swapping a package, and none is left half swapped. */
 export function exclusively<T>(root: string, action: () => T): Promise<T> {
-  const folder = join(root, STATE_FOLDER);
-  if (!existsSync(join(folder, '.gitignore'))) replaceFiles(folder, [['.gitignore', '*\n']]);
-  return withLock(join(folder, 'lock'), () => {
+  return locked(root, () => {
     settle(root);
     return action();
   });
 }
 
-/** Completes the swap of a run that was killed. */
-export async function recover(root: string): Promise<void> {
-  if (existsSync(stagingOf(root).folder)) await exclusively(root, () => undefined);
+/** Completes the swap of a run that was killed. Gives the package, if it was away from its place. */
+export async function recover(root: string): Promise<string | undefined> {
+  return existsSync(stagingOf(root).folder) ? locked(root, () => settle(root)) : undefined;
 }
 
 /**
@@ -61,6 +59,12 @@ export function swapIn(root: string, directory: string, changes: readonly Change
   }
 }
 
+function locked<T>(root: string, action: () => T): Promise<T> {
+  const folder = join(root, STATE_FOLDER);
+  if (!existsSync(join(folder, '.gitignore'))) replaceFiles(folder, [['.gitignore', '*\n']]);
+  return withLock(join(folder, 'lock'), action);
+}
+
 /** A folder cannot be moved out of a container image's layer, or while Windows has it open. */
 function moves(from: string, to: string): boolean {
   try {
@@ -75,21 +79,25 @@ function moves(from: string, to: string): boolean {
  * Whenever the package is away from its place, the copy is complete. A package that cannot be
  * moved is changed in place from a journal, which stays until its last change is made.
  */
-function settle(root: string): void {
+function settle(root: string): string | undefined {
   const { folder, record, copy, original, journal } = stagingOf(root);
+  let returned: string | undefined;
   if (existsSync(record)) {
-    const target = join(root, readFileSync(record, 'utf8'));
+    const directory = readFileSync(record, 'utf8');
+    const target = join(root, directory);
     if (existsSync(original) && existsSync(copy)) {
       // Whatever was put there since the kill stays, and so does what it took the place of.
       const place = existsSync(target) ? `${folder}-${Date.now()}` : target;
       mkdirSync(dirname(place), { recursive: true });
       renameSync(copy, place);
+      returned = place === target ? directory : undefined;
     } else if (existsSync(journal) && existsSync(target)) {
       replay(target, deserialize(readFileSync(journal)) as Change[]);
     }
   }
   rmSync(record, { force: true });
   rmSync(folder, { recursive: true, force: true });
+  return returned;
 }
 
 /** A file that is no longer as it was has been changed already, or edited since the kill. */
