@@ -6,6 +6,7 @@ import {
   namespace,
   setters,
 } from '../../../../e2e/support/fixtures.ts';
+import { Renderer } from './renderer.ts';
 import { Packages } from './testing/render.ts';
 
 const marked = (name) =>
@@ -191,6 +192,15 @@ describe('files', () => {
     expect(await sizeIn(packages, 'app', { isProject: (directory) => directory === 'app' })).toBe(
       'own',
     );
+  });
+
+  test('a kustomization that nothing builds is pointed out', async () => {
+    const files = { 'base/kustomization.yaml': 'resources: [a.yaml]', 'base/a.yaml': marked('a') };
+    const renderer = new Renderer(new Packages(kptPackage('app', files)).context(), () => false);
+    expect(await renderer.render('app')).toMatchObject({
+      resources: [{ file: 'app/base/a.yaml' }],
+      results: [{ severity: 'warning', at: { file: 'app/base/kustomization.yaml' } }],
+    });
   });
 
   test('a package that is not pulled yet has no output, not an empty one', async () => {

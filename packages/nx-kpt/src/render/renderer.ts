@@ -9,7 +9,7 @@ import { deployable } from './deployable.ts';
 import { Hydrator } from './hydrate.ts';
 import { buildKustomization } from './kustomize/build.ts';
 import { type Reach, kustomizationIn, reachOf } from './kustomize/reach.ts';
-import type { PipelineOutput } from './pipeline.ts';
+import type { PipelineOutput, StepResult } from './pipeline.ts';
 
 /** Makes projects' outputs in memory. It never writes to the workspace. */
 export class Renderer {
@@ -56,12 +56,14 @@ export class Renderer {
 
   async #renderPlain(directory: string): Promise<PipelineOutput> {
     const output = await this.#hydrator.hydrate(directory);
-    if (!this.#servesKustomize(directory)) return output;
+    const { files, manifests } = this.#context.sources.listing(directory);
+    if (!this.#servesKustomize(directory)) {
+      const unbuilt = manifests.find(isKustomizationFile);
+      if (unbuilt === undefined) return output;
+      return { ...output, results: [...output.results, notBuilt(unbuilt, directory)] };
+    }
     // What lies under a kustomization is bases and patches, and is deployed by those who build on it.
-    const folders = this.#context.sources
-      .listing(directory)
-      .files.filter(isKustomizationFile)
-      .map((file) => posix.dirname(file));
+    const folders = files.filter(isKustomizationFile).map((file) => posix.dirname(file));
     const standsAlone = ({ file }: Resource): boolean =>
       !folders.some((folder) => isWithin(file, folder));
     return { ...output, resources: output.resources.filter(standsAlone) };
@@ -99,4 +101,10 @@ export class Renderer {
         [...(reach?.files ?? [])].some((file) => sources.packageAt(file) === directory),
     );
   }
+}
+
+function notBuilt(file: string, directory: string): StepResult {
+  const message =
+    'only a kustomization beside the Kptfile is built, so bases and patches are output as they are.';
+  return { severity: 'warning', message, at: { file }, function: 'kustomize', directory };
 }

@@ -23,7 +23,7 @@ interface Entry {
   readonly lastOnGcr: string;
 }
 
-export const CATALOG: Readonly<Record<string, Entry>> = {
+const CATALOG: Readonly<Record<string, Entry>> = {
   'apply-replacements': {
     releases: {
       'v0.1.0 v0.1.1 v0.1.2 unstable': applyReplacementsKustomize4,
