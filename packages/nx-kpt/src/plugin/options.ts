@@ -53,7 +53,7 @@ export const DEFAULT_SETTINGS: Settings = {
   workspaceId: undefined,
 };
 
-export const OPTION_NAMES = [
+const OPTION_NAMES = [
   ...Object.keys(DEFAULT_SETTINGS),
   ...TARGETS.map((target) => `${target}TargetName`),
 ];
