@@ -44,11 +44,11 @@ function loadConfig(sources: Sources, kptfile: Kptfile, step: Step): Resource | 
       remedy,
     });
   };
-  if (!existsSync(join(sources.root, file)))
-    fail('does not exist', 'Create it, or correct configPath.');
-  if (sources.packageAt(file) !== directory)
-    fail('is in another package', 'Move it into this one.');
   if (!sources.listing(directory).manifests.includes(file)) {
+    if (!existsSync(join(sources.root, file)))
+      fail('does not exist', 'Create it, or correct configPath.');
+    if (sources.packageAt(file) !== directory)
+      fail('is in another package', 'Move it into this one.');
     fail(
       'is not among the resources of the package',
       'It must be a YAML or JSON file that .krmignore does not list.',
