@@ -174,6 +174,28 @@ describe('content that git ignores', () => {
     expect(await withoutPrograms(() => scene.pull())).toBe('');
   });
 
+  test('is updated with the remote package inside it', async () => {
+    const inner = new Repository(under('pkg', version(1))).commit('v1');
+    inner.write(under('pkg', version(2))).commit('v2');
+    const scene = new Scene({ ...version(1), 'inner/Kptfile': unfetched(inner.root) });
+    scene.workspace.write({ '.gitignore': '/app/*\n!/app/Kptfile\n' });
+    await scene.pull();
+    scene.change({}).release('v2', { 'inner/Kptfile': unfetched(inner.root, { ref: 'v2' }) });
+
+    await scene.pull({ ref: 'v2' });
+    expect(scene.read('inner/a.yaml')).toContain('v2');
+    scene.workspace.git('checkout', 'app/Kptfile');
+    await scene.pull();
+    expect(scene.read('inner/a.yaml')).toContain('v1');
+  });
+
+  test('is restored after it was taken out of git', async () => {
+    const scene = await Scene.fetched(version(1));
+    await scene.change({ '.gitignore': '*.yaml' }).pull();
+    scene.workspace.git('rm', '--quiet', 'app/a.yaml');
+    expect(await scene.change({}).pull()).toMatch(/^Restored app/);
+  });
+
   test('counts as uncommitted once it is edited', async () => {
     const scene = await ignored();
     scene.workspace.edit('app/a.yaml', 'data:', 'data:\n  mine: x');

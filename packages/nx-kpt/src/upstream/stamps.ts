@@ -12,7 +12,7 @@ import { STATE_FOLDER } from './swap.ts';
  */
 export interface Stamp {
   readonly lock: UpstreamLock;
-  /** The content that git ignores. With none, there is nothing to restore. */
+  /** The content to restore once all of it is gone. */
   readonly files: readonly string[];
 }
 

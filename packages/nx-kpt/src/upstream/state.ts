@@ -22,8 +22,8 @@ export function isCurrent(root: string, kptfile: Kptfile, paths: readonly string
   if (!isLocked(kptfile)) return false;
   const stamp = readStamp(root, posix.dirname(kptfile.file));
   if (!stamp) return paths.some(isContent);
-  const leftOut = new Set(stamp.files);
-  const isPresent = leftOut.size === 0 || paths.some((path) => leftOut.has(path));
+  const stamped = new Set(stamp.files);
+  const isPresent = stamped.size === 0 || paths.some((path) => stamped.has(path));
   return isPresent && stamp.lock.commit === kptfile.upstreamLock?.commit;
 }
 
@@ -37,11 +37,12 @@ export async function adoptIgnored(
   paths: readonly string[],
 ): Promise<boolean> {
   const directory = posix.dirname(file);
-  const isCovered = (folder: string): boolean =>
-    readStamp(root, folder)?.files.some((path) => isWithin(posix.join(folder, path), directory)) ??
-    false;
   if (!lock || readStamp(root, directory) || !hasIgnoreRule(root, directory)) return true;
-  if (foldersAbove(directory).some(isCovered)) return true;
+  const cameWith = (outer: string): boolean =>
+    (readStamp(root, outer)?.files ?? []).some((path) =>
+      isWithin(posix.join(outer, path), directory),
+    );
+  if (foldersAbove(directory).some(cameWith)) return true;
   const files = await leftOutOf(root, directory, paths);
   if (files.length > 0) writeStamp(root, directory, { lock, files });
   return files.length > 0;

@@ -53,8 +53,10 @@ export async function pullOnce(
 
 /** A committed package with content needs none, as its Kptfile says all. */
 async function stampOf(root: string, { directory, files, to }: Update): Promise<Stamp | undefined> {
-  const paths = [...files.keys()];
-  const leftOut = await leftOutOf(root, directory, paths);
-  const isNeeded = leftOut.length > 0 || !paths.some(isContent) || hasIgnoreRule(root, directory);
-  return isNeeded ? { lock: to, files: leftOut } : undefined;
+  const content = [...files.keys()].filter(isContent);
+  const leftOut = await leftOutOf(root, directory, content);
+  if (leftOut.length > 0) return { lock: to, files: leftOut };
+  // Files that are tracked in spite of a rule may be taken out of git at any time.
+  const isNeeded = content.length === 0 || hasIgnoreRule(root, directory);
+  return isNeeded ? { lock: to, files: content } : undefined;
 }

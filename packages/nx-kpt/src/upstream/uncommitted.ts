@@ -12,7 +12,7 @@ import {
 } from './files.ts';
 import { askGit } from './git/run.ts';
 import { isEditedFile } from './merge/documents.ts';
-import { sharedPart } from './merge/kptfile.ts';
+import { isPointer, sharedPart } from './merge/kptfile.ts';
 import { committedFiles } from './worktree.ts';
 
 /**
@@ -33,9 +33,12 @@ export async function uncommittedAmong(
   if (changes.length === 0) return [];
 
   const committed = await committedFiles(root, directory);
-  const isUncommitted = async ({ path, before }: Change): Promise<boolean> => {
+  const isUncommitted = async ({ path, before, after }: Change): Promise<boolean> => {
     if (committed.has(path)) return false;
     if (path !== KPTFILE) {
+      // The pull of a nested package writes into its Kptfile, and the merge keeps that.
+      const isKptfile = posix.basename(path) === KPTFILE;
+      if (isKptfile && after && isPointer(kptfileIn(base, posix.dirname(path)))) return false;
       return isEditedFile(path, base.get(path), before, { exceptValues: keepsValues });
     }
     // Editing the ref is a way to ask for an update, and no work to protect.

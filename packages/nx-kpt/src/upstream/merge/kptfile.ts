@@ -28,6 +28,11 @@ export function sharedPart(kptfile: Kptfile | undefined): Mapping {
   return shared;
 }
 
+/** Whether a package only names its upstream, and has yet to be fetched. */
+export function isPointer(kptfile: Kptfile | undefined): boolean {
+  return kptfile?.upstream !== undefined && kptfile.upstreamLock === undefined;
+}
+
 /** The text of the package's own Kptfile, with upstream's changes to it. */
 export function mergeKptfile(files: Sides<Files>, merge: Merge): string {
   const file = posix.join(merge.directory, KPTFILE);

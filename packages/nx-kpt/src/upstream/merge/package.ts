@@ -15,7 +15,7 @@ import {
 } from '../files.ts';
 import type { Strategy } from '../strategies.ts';
 import { isEditedFile, isSettersFile } from './documents.ts';
-import { mergeKptfile } from './kptfile.ts';
+import { isPointer, mergeKptfile } from './kptfile.ts';
 import { keptNote } from './manifests.ts';
 import { type Merge, type Sides, allSides, mapSides } from './sides.ts';
 import { mergeFiles } from './tree.ts';
@@ -109,10 +109,6 @@ function hasMoved(base: Kptfile | undefined, local: Kptfile): boolean {
     fields.some((field) => base?.upstream?.[field] !== local.upstream?.[field]) ||
     (base?.upstreamLock !== undefined && base.upstreamLock.commit !== local.upstreamLock?.commit)
   );
-}
-
-function isPointer(kptfile: Kptfile | undefined): boolean {
-  return kptfile?.upstream !== undefined && kptfile.upstreamLock === undefined;
 }
 
 function requireUnedited(
