@@ -1,10 +1,12 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
 import { homedir } from 'node:os';
-import { delimiter, join } from 'node:path';
-import type { KubeConfig } from '@kubernetes/client-node';
+import { delimiter, dirname, join, resolve } from 'node:path';
 import { Problem, messageOf } from '../../support/problem.ts';
 import { didYouMean } from '../../support/words.ts';
+import { readYaml } from '../../yaml/read.ts';
+import { type Mapping, type Value, mappingAt, mappingsAt, stringAt } from '../../yaml/value.ts';
+import { credentialsOf } from './credentials.ts';
 
 export interface Context {
   readonly name: string;
@@ -19,70 +21,74 @@ export interface Context {
 /** Finds a context by its name, or else the current one. */
 export type FindContext = (name: string | undefined) => Context;
 
+interface Part {
+  readonly file: string;
+  readonly content: Value | undefined;
+}
+
+const PATH_FIELDS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile'];
+
 /**
  * Reads the files that kubectl would, where the first to define a name wins. The client's own
  * loader is avoided: the last file wins there, and with no file it dials localhost.
  */
-export async function loadKubeconfig(): Promise<FindContext> {
+export function loadKubeconfig(): FindContext {
   const listed = process.env.KUBECONFIG || join(homedir(), '.kube', 'config');
   const files = listed.split(delimiter).filter((file) => existsSync(file));
   if (files.length === 0) {
     throw new Problem(`there is no kubeconfig at ${listed}.`, {
-      remedy: 'Set KUBECONFIG to the kubeconfig of the cluster.',
+      remedy: 'Set KUBECONFIG to the kubeconfig of the cluster. A job in a pod needs one too.',
     });
   }
-  const { KubeConfig } = await import('@kubernetes/client-node');
-  const parts = files.map((file) => read(new KubeConfig(), file));
-  const contexts = parts.flatMap((part) => part.contexts);
-  const users = parts.flatMap((part) => part.users);
-  const clusters = parts
-    .flatMap((part) => part.clusters)
-    // The client takes plain HTTP, as kubectl proxy serves it, only along with this setting.
-    .map((cluster) => ({
-      ...cluster,
-      skipTLSVerify: cluster.skipTLSVerify || cluster.server.startsWith('http:'),
-    }));
+  const parts = files.map(read);
+  const contexts = sectionOf(parts, 'context');
+  const clusters = sectionOf(parts, 'cluster');
+  const users = sectionOf(parts, 'user');
+  const current = parts.map(({ content }) => stringAt(content, 'current-context')).find(Boolean);
 
-  return (name = parts.find((part) => part.currentContext)?.currentContext) => {
-    const config = new KubeConfig();
-    config.loadFromOptions({ clusters, users, contexts, currentContext: name ?? '' });
-    const server = config.getCurrentCluster()?.server;
-    if (!name || server === undefined) {
-      const names = contexts.map((context) => context.name);
+  return (name = current ?? '') => {
+    const context = contexts.get(name);
+    const cluster = clusters.get(stringAt(context, 'cluster') ?? '');
+    const server = stringAt(cluster, 'server')?.replace(/\/$/, '');
+    if (!cluster || !server) {
+      const names = [...contexts.keys()];
       const reason = name ? `no usable context "${name}"` : 'no current context';
       throw new Problem(`the kubeconfig (${listed}) has ${reason}.`, {
-        remedy: `${didYouMean(name ?? '', names)}Its contexts are: ${names.join(', ') || 'none'}. Choose one with --context.`,
+        remedy: `${didYouMean(name, names)}Its contexts are: ${names.join(', ') || 'none'}. Choose one with --context.`,
       });
     }
-    const namespace = config.getContextObject(name)?.namespace ?? 'default';
-    return { name, server, namespace, credentials: () => credentialsOf(config) };
+    const user = users.get(stringAt(context, 'user') ?? '') ?? {};
+    const namespace = stringAt(context, 'namespace') || 'default';
+    return { name, server, namespace, credentials: () => credentialsOf(name, cluster, user) };
   };
 }
 
-function read(config: KubeConfig, file: string): KubeConfig {
+function read(file: string): Part {
   try {
-    config.loadFromFile(file, { onInvalidEntry: 'filter' });
-    return config;
+    const text = new TextDecoder().decode(readFileSync(file));
+    return { file, content: readYaml(text, file)[0]?.value };
   } catch (error) {
-    // Only the first line: the parser goes on to quote the file, which holds credentials.
-    throw new Problem(`this is not a kubeconfig: ${messageOf(error).split('\n')[0] ?? ''}`, {
+    if (error instanceof Problem) throw error;
+    throw new Problem(`cannot read this kubeconfig: ${messageOf(error)}`, {
       at: { file },
-      remedy: 'Correct it, or set KUBECONFIG to another file.',
+      remedy: 'Set KUBECONFIG to a file that you can read.',
     });
   }
 }
 
-async function credentialsOf(config: KubeConfig): Promise<RequestOptions> {
-  const options: RequestOptions = {};
-  try {
-    await config.applyToHTTPSOptions(options);
-  } catch (error) {
-    throw new Problem(
-      `could not get credentials for the context "${config.currentContext}": ${messageOf(error).trim()}`,
-      { remedy: 'Log in to the cluster again, and check that kubectl can reach it.' },
-    );
+/** The entries of one kind by name, with their paths made absolute. */
+function sectionOf(parts: readonly Part[], kind: string): Map<string, Mapping> {
+  const entries = new Map<string, Mapping>();
+  for (const { file, content } of parts) {
+    for (const entry of mappingsAt(content, `${kind}s`)) {
+      const name = stringAt(entry, 'name');
+      const fields = { ...mappingAt(entry, kind) };
+      for (const field of PATH_FIELDS) {
+        const path = stringAt(fields, field);
+        if (path) fields[field] = resolve(dirname(file), path);
+      }
+      if (name && !entries.has(name)) entries.set(name, fields);
+    }
   }
-  // The client's agent would make a TLS handshake for every request.
-  Object.assign(options.agent ?? {}, { keepAlive: true });
-  return options;
+  return entries;
 }
