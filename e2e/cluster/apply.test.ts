@@ -150,10 +150,12 @@ describeWithCluster('apply', (cluster) => {
     test('refuses the twin of what another package applied, but not another kind', async () => {
       const workspace = withObjects(all(configMap('double'), secret('double', {})));
       await workspace.run('apply');
-      workspace.write(kptPackage('apps/two', { 'twin.yaml': configMap('double', 'default') }));
-      expect(await workspace.fails('apply', { projects: ['apps-two'] })).toContain(
+      const first = await cluster.get('configmap/double');
+      workspace.write(kptPackage('apps/two', { 'twin.yaml': configMap('double', 'default', {}) }));
+      expect(await workspace.fails('apply', { projects: ['apps-two'], adopt: true })).toContain(
         'apps/two/twin.yaml:1: ConfigMap default/double is also declared at apps/one/objects.yaml:1',
       );
+      expect(await cluster.get('configmap/double')).toEqual(first);
     });
   });
 
@@ -231,6 +233,22 @@ describeWithCluster('apply', (cluster) => {
         expect(output).toMatch(/objects.yaml:1: .*guard.test/);
       }));
   });
+
+  test('does not retry a value that the server cannot read', () =>
+    Gateway.before(cluster, async (gateway) => {
+      const text = secret('garbled', { key: 'not base64' }).replace('stringData', 'data');
+      expect(await withObjects(text, gateway).fails('apply')).toContain('illegal base64');
+      expect(gateway.writes.filter((line) => line.includes('/garbled'))).toHaveLength(1);
+    }));
+
+  test("masks a Secret's value that the server quotes", () =>
+    Gateway.before(cluster, async (gateway) => {
+      const key = 'first line\nsecond line\n';
+      const refusal = { code: 400, message: `denied: ${JSON.stringify(key)}, ${btoa(key)}` };
+      gateway.intercept = (line) => line.startsWith('PATCH') && refusal;
+      const output = await withObjects(secret('quoted', { key }), gateway).fails('apply');
+      expect(output).toContain('denied: "***\\n", ***');
+    }));
 
   const mutation = { 'config.kubernetes.io/apply-time-mutation': '[]' };
   const cronJob = { apiVersion: 'batch/v1beta1', kind: 'CronJob', metadata: { name: 'old' } };

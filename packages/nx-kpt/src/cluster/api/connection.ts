@@ -29,8 +29,9 @@ const RETRY_SECONDS = 45;
 /** A server that has never answered is more likely to be the wrong one, and gets less time. */
 const FIRST_CONTACT = { retrySeconds: 2, silenceSeconds: 15 };
 const IN_CONTACT = { retrySeconds: RETRY_SECONDS, silenceSeconds: 70 };
-/** These come with a 500 too. The first two never pass, and webhooks get their own time. */
-const NOT_THE_SERVER = /typed patch object|too large|larger than max|failed calling webhook/;
+/** These come with a 500 too. Webhooks get their own time, and the others never pass. */
+const NOT_THE_SERVER =
+  /typed patch object|unable to convert unstructured|too large|larger than max|failed calling webhook/;
 
 /** Requests to one context, a few at a time, repeated while the fault is one that passes. */
 export class Connection {

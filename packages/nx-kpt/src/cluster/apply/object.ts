@@ -117,9 +117,10 @@ function explain(refusal: Refusal, manifest: Manifest): Problem {
   const secrets = isSecret(object) ? Object.values(textsOf(mappingAt(object, 'data'))) : [];
   const reason = secrets
     .flatMap((value) => [value, Buffer.from(value, 'base64').toString()])
+    .flatMap((value) => [value.trim(), JSON.stringify(value.trim()).slice(1, -1)])
     .filter((value) => value.length > 3)
     .reduce((text, value) => text.replaceAll(value, '***'), refusal.reason);
-  const remedy = /immutable|updates to .* are forbidden/.test(reason)
+  const remedy = /is immutable|updates to .* are forbidden/.test(reason)
     ? 'Undo the change, or rename the object so that it is replaced.'
     : refusal.remedy;
   return new Problem(`the cluster refused ${describeIdentity(address)}: ${reason}`, {

@@ -60,3 +60,13 @@ test("a Secret's values never show, but a change in them does", () => {
   });
   fc.assert(property, SEEDED);
 });
+
+test.each([
+  ['under a misspelt field', { stringdata: { password: 'hidden' } }],
+  ['that lost its indentation', { password: 'hidden' }],
+  ["in another tool's copy", { metadata: { annotations: { copy: '{"data":{"a":"hidden"}}' } } }],
+])("a Secret's value %s is masked too", (_, fields) => {
+  const text = diffObjects(undefined, object('Secret', fields)).join('\n');
+  expect(text).toContain('***');
+  expect(text).not.toContain('hidden');
+});

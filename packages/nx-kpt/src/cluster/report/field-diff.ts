@@ -10,6 +10,7 @@ import {
   formatPath,
   isCollection,
   mappingAt,
+  put,
   valueAt,
 } from '../../yaml/value.ts';
 import { writeField, writeYaml } from '../../yaml/write.ts';
@@ -18,7 +19,10 @@ import { OWNER } from '../live.ts';
 const BOOKKEEPING = ['creationTimestamp', 'generation', 'managedFields', 'resourceVersion', 'uid'];
 /** It repeats the whole object, a Secret's values included. */
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
-const SECRET_FIELDS = ['data', 'stringData'];
+/** Any other field of a Secret is masked, as it may be `stringData` misspelt or badly indented. */
+const PUBLIC_FIELDS = new Set(['apiVersion', 'kind', 'metadata', 'type', 'immutable']);
+/** Other deployment tools keep a copy of the object in an annotation too. */
+const HOLDS_VALUES = /"(data|stringData)":/;
 
 /** Lines that start with `-`, `+` or a space, for each field that differs. */
 export function diffObjects(before: Mapping | undefined, after: Mapping): string[] {
@@ -40,7 +44,13 @@ function presentable(object: Mapping): Mapping {
 
 /** The masks differ exactly where the values do. */
 function maskSecrets(before: Mapping | undefined, after: Mapping): void {
-  for (const field of SECRET_FIELDS) {
+  for (const secret of [before, after]) {
+    const annotations = mappingAt(secret, 'metadata', 'annotations') ?? {};
+    for (const [key, value] of entriesOf(annotations))
+      if (typeof value === 'string' && HOLDS_VALUES.test(value)) put(annotations, key, '***');
+  }
+  const fields = Object.keys({ ...before, ...after }).filter((it) => !PUBLIC_FIELDS.has(it));
+  for (const field of fields) {
     const [old, next] = [before?.[field], after[field]];
     const mask = (values: Value | undefined, differing: string): Value | undefined => {
       if (!isCollection(values)) return values === undefined ? undefined : '***';
