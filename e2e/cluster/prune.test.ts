@@ -223,7 +223,7 @@ describeWithCluster('pruning', (cluster) => {
       stays: { 'a.yaml': configMap('stays') },
     });
     workspace.write({ 'apps/gone': null });
-    expect(await workspace.run('apply')).toContain('warning: apps-gone has left the repository');
+    expect(await workspace.run('apply')).toContain('no longer deploys apps-gone');
     const listing = await workspace.run('orphans');
     expect(listing).toContain('ConfigMap default/orphan');
     expect(listing).not.toMatch(/bystander|default\/stays/);

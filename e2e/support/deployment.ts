@@ -5,6 +5,8 @@ import { jest } from '@jest/globals';
 import { inferProjects } from '../../packages/nx-kpt/src/plugin/projects.ts';
 import { TestWorkspace } from './workspace.ts';
 
+const AFTER_RENDER = ['apply', 'diff', 'status'];
+
 let made = 0;
 
 /**
@@ -56,7 +58,7 @@ export class Deployment extends TestWorkspace {
         }
         return statuses;
       };
-      if (['apply', 'diff', 'status'].includes(target)) await execute('render', batch ?? projects);
+      if (AFTER_RENDER.includes(target)) await execute('render', batch ?? projects);
       const statuses = await execute(target, batch ?? projects);
       return { statuses, output: stripVTControlCharacters(printed.join('')) };
     } finally {
@@ -104,5 +106,12 @@ async function start(target, projects, batch, options, context) {
     `../../packages/nx-kpt/src/executors/${target}/executor.ts`
   );
   const graph = graphOf(batch);
-  return batchExecutor(graph, graph.inputs, options, { ...context, taskGraph: graphOf(projects) });
+  const taskGraph = graphOf(projects);
+  for (const project of AFTER_RENDER.includes(target) ? projects : []) {
+    const id = `${project}:render`;
+    const render = { project, target: 'render', configuration: options.environment };
+    taskGraph.tasks[id] = { id, target: render, overrides: {} };
+    taskGraph.dependencies[`${project}:${target}`].push({ id });
+  }
+  return batchExecutor(graph, graph.inputs, options, { ...context, taskGraph });
 }

@@ -1,22 +1,20 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { loadKubeconfig } from '../cluster/api/kubeconfig.ts';
-import { Fleet, type Repository } from '../cluster/fleet.ts';
+import { Fleet } from '../cluster/fleet.ts';
 import type { Release } from '../cluster/release.ts';
 import { type Outcome, formatChange, isDrift, summarise } from '../cluster/report/changes.ts';
 import type { Run } from '../cluster/run.ts';
 import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
 import { Problem, attempt } from '../support/problem.ts';
-import { type Value, stringAt } from '../yaml/value.ts';
 import type { Batch, Task } from './batch.ts';
 import {
   type ChangeOptions,
   type ClusterOptions,
+  flagOf,
+  flagsIn,
   isDryRun,
-  refuseMisspellings,
-  textOf,
 } from './cluster-options.ts';
-import type { Workspace } from './workspace.ts';
+import { repositoryOf } from './cluster-repository.ts';
+import { refuseSlips } from './cluster-safeguards.ts';
 
 /** A batch of a cluster target, in the terms of the code that knows clusters and not Nx. */
 export interface ClusterBatch<Options> extends Run {
@@ -30,24 +28,13 @@ export interface ClusterBatch<Options> extends Run {
 /** A task mostly waits for the cluster, and the connection has its own limit. */
 export const CLUSTER_CONCURRENCY = 64;
 
-const DEFAULT_INVENTORY_NAMESPACE = 'default';
-const NAMELESS_WORKSPACE = 'workspace';
-
-/** `isRendered` says that the target runs after `render`, so its tasks have their output. */
-export async function openBatch<Options extends ClusterOptions>(
+export function openBatch<Options extends ClusterOptions>(
   batch: Batch<Options>,
-  { isRendered }: { isRendered: boolean },
-): Promise<ClusterBatch<Options>> {
+): ClusterBatch<Options> {
+  refuseSlips(batch);
   const { workspace, tasks, planned } = batch;
-  for (const task of tasks) {
-    requireEnvironment(workspace, task.environment);
-    refuseMisspellings(task.options);
-  }
   const optionsOf = optionsIn(batch);
-  const outputs = new Set(
-    isRendered ? tasks.map((it) => `${it.environment}/${it.project.name}`) : [],
-  );
-  const fleet = new Fleet(repositoryOf(workspace, optionsOf, outputs), await loadKubeconfig());
+  const fleet = new Fleet(repositoryOf(batch, optionsOf), loadKubeconfig());
 
   // A release that cannot be placed fails in its own task, and takes no part in any other.
   const place = (name: string, environment: string): Release[] => {
@@ -97,24 +84,16 @@ export function tell<Options extends ChangeOptions>(
   if (failure) throw failure;
 }
 
-/** Nx runs with no configuration when `-c` names one that it does not know. */
-function requireEnvironment({ settings }: Workspace, environment: string): void {
-  const declared = Object.keys(settings.environments);
-  if (declared.length === 0 || environment !== DEFAULT_ENVIRONMENT) return;
-  throw new Problem('this workspace has environments, and none of them was chosen.', {
-    at: { file: 'nx.json' },
-    remedy: `Pass -c with one of: ${declared.join(', ')}. If you did, check its spelling.`,
-  });
-}
-
 /** The options of any project: a task's own, or else those that it would get in this run. */
 function optionsIn<Options>({ tasks, context }: Batch<Options>): (project: string) => Options {
   const known = new Map(tasks.map(({ project, options }) => [project.name, options]));
   const sample = context.taskGraph?.tasks[tasks[0]?.id ?? ''];
   const { target = '', configuration = '' } = sample?.target ?? {};
   // The values are taken from a task, where Nx has given them their types.
-  const given = new Set(Object.keys(sample?.overrides ?? {}).map(camelCase));
-  const flags = Object.entries(tasks[0]?.options ?? {}).filter(([name]) => given.has(name));
+  const given = flagsIn(sample?.overrides ?? {});
+  const flags = Object.entries(tasks[0]?.options ?? {}).filter(([name]) =>
+    given.includes(flagOf(name)),
+  );
   return (project) => {
     const configured = context.projectsConfigurations.projects[project]?.targets?.[target];
     return (known.get(project) ?? {
@@ -123,43 +102,4 @@ function optionsIn<Options>({ tasks, context }: Batch<Options>): (project: strin
       ...Object.fromEntries(flags),
     }) as Options;
   };
-}
-
-function camelCase(flag: string): string {
-  return flag.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
-}
-
-function repositoryOf(
-  workspace: Workspace,
-  optionsOf: (project: string) => ClusterOptions,
-  outputs: ReadonlySet<string>,
-): Repository {
-  const { settings, sources, projects } = workspace;
-  return {
-    id: settings.workspaceId ?? packageNameOf(workspace) ?? NAMELESS_WORKSPACE,
-    sources,
-    packages: projects.filter(({ library }) => !library).map(({ name, root }) => ({ name, root })),
-    environments: Object.keys(settings.environments),
-    async resources(name, environment) {
-      const project = workspace.project(name);
-      workspace.check(project, environment);
-      return outputs.has(`${environment}/${name}`)
-        ? workspace.output(project, environment)
-        : workspace.render(project, environment);
-    },
-    checkOrder: (name, environment) => workspace.checkOrder(workspace.project(name), environment),
-    contextOf: (name, environment) =>
-      textOf('context', optionsOf(name).context) ??
-      workspace.contextOf(workspace.project(name), environment),
-    inventoryNamespaceOf: (name) =>
-      textOf('inventory-namespace', optionsOf(name).inventoryNamespace) ??
-      settings.inventoryNamespace ??
-      DEFAULT_INVENTORY_NAMESPACE,
-  };
-}
-
-function packageNameOf({ root }: Workspace): string | undefined {
-  const file = join(root, 'package.json');
-  if (!existsSync(file)) return undefined;
-  return stringAt(JSON.parse(new TextDecoder().decode(readFileSync(file))) as Value, 'name');
 }

@@ -1,6 +1,5 @@
 import type { Manner } from '../cluster/manner.ts';
 import { Problem } from '../support/problem.ts';
-import { nearest } from '../support/words.ts';
 import { type TaskOptions, progressOf } from './batch.ts';
 
 /** Nx makes a number of `--context=123`, and would crash on it if the schema asked for a string. */
@@ -13,16 +12,14 @@ export interface ClusterOptions extends TaskOptions {
 
 /** For the targets that change a cluster. */
 export interface ChangeOptions extends ClusterOptions {
-  /** Text counts as true, for those who write kubectl's `--dry-run=server`. */
+  /** It may be written as for kubectl: `server`, `client` or `none`. */
   readonly dryRun?: boolean | string;
   readonly wait?: boolean;
   readonly timeout?: Text;
 }
 
 const DEFAULT_TIMEOUT = '5m';
-const SECONDS_IN = { '': 1, s: 1, m: 60, h: 3600 };
-/** Ignoring a misspelling of one of these would change a cluster that was meant to be spared. */
-const SAFEGUARDS = ['context', 'dry-run', 'dryRun', 'prune'];
+const DURATION = /^(?:([\d.]+)h)?(?:([\d.]+)m)?(?:([\d.]+)s?)?$/;
 
 /** The value of an option that takes text. An empty one is usually a shell variable left unset. */
 export function textOf(flag: string, value: Text | undefined): string | undefined {
@@ -32,7 +29,7 @@ export function textOf(flag: string, value: Text | undefined): string | undefine
 }
 
 export function isDryRun({ dryRun = false }: ChangeOptions): boolean {
-  return dryRun !== false;
+  return dryRun !== false && dryRun !== 'none';
 }
 
 export function mannerOf(project: string, options: ChangeOptions): Omit<Manner, 'record'> {
@@ -45,20 +42,19 @@ export function mannerOf(project: string, options: ChangeOptions): Omit<Manner, 
 }
 
 function secondsOf(timeout: Text = DEFAULT_TIMEOUT): number {
-  const [, amount, unit] = /^(\d+(?:\.\d+)?)([smh]?)$/.exec(String(timeout)) ?? [];
-  if (Number(amount) > 0) return Number(amount) * SECONDS_IN[unit as keyof typeof SECONDS_IN];
+  const [, hours = 0, minutes = 0, seconds = 0] = DURATION.exec(String(timeout)) ?? [];
+  const total = Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds);
+  if (total > 0) return total;
   throw new Problem(`--timeout=${String(timeout)} is not a length of time.`, {
-    remedy: 'Write seconds, or a number with a unit: 90s, 10m, 1h.',
+    remedy: 'Write seconds, or a number with a unit: 90s, 10m, 1h30m.',
   });
 }
 
-/** Other unknown flags pass, because Nx hands every flag to each target of a run. */
-export function refuseMisspellings(options: ClusterOptions): void {
-  for (const flag of Object.keys(options).filter((key) => !SAFEGUARDS.includes(key))) {
-    // Nx's generators take -d for --dry-run.
-    const meant =
-      flag === 'd' ? 'dry-run' : nearest(flag, SAFEGUARDS)?.replace('dryRun', 'dry-run');
-    if (meant)
-      throw new Problem(`there is no option "${flag}".`, { remedy: `Did you mean --${meant}?` });
-  }
+/** Nx keeps `--dry-run` or `--dryRun` as it was typed, until a schema gives it one name. */
+export function flagOf(option: string): string {
+  return option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+}
+
+export function flagsIn(options: object): string[] {
+  return Object.keys(options).map(flagOf);
 }

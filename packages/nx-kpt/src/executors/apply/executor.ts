@@ -1,3 +1,4 @@
+import { describeHolder } from '../../cluster/inventory/inventory.ts';
 import type { Release } from '../../cluster/release.ts';
 import { orphansBeside } from '../../cluster/remove/orphans.ts';
 import type { Run } from '../../cluster/run.ts';
@@ -34,6 +35,6 @@ async function orphanWarnings({ fleet, batched }: Run, release: Release): Promis
     .filter(({ entries }) => entries.some((entry) => !declared.some((it) => it?.find(entry))))
     .map(
       ({ holder }) =>
-        `warning: ${holder.project} has left the repository, but its objects are still in this cluster. The orphans target lists them.`,
+        `warning: the repository no longer deploys ${describeHolder(holder)}, but its objects are still in this cluster. The orphans target lists them.`,
     );
 }

@@ -17,7 +17,7 @@ export async function startApplying<Options extends ApplyOptions>(
   batch: Batch<Options>,
   fixed: Partial<Choices> = {},
 ): Promise<[ClusterBatch<Options>, Applier]> {
-  const run = await openBatch(batch, { isRendered: true });
+  const run = openBatch(batch);
   const applier = await Applier.start(run, ({ name }) => {
     const options = run.optionsOf(name);
     return {

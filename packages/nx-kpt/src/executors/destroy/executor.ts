@@ -8,8 +8,8 @@ export interface DestroyOptions extends ChangeOptions {
   readonly confirm?: boolean;
 }
 
-export const { executor, batchExecutor } = defineExecutor<DestroyOptions>(async (batch) => {
-  const run = await openBatch(batch, { isRendered: false });
+export const { executor, batchExecutor } = defineExecutor<DestroyOptions>((batch) => {
+  const run = openBatch(batch);
   const destroyer = new Destroyer(run, ({ name }) => {
     const options = run.optionsOf(name);
     const manner = mannerOf(name, options);

@@ -13,8 +13,8 @@ export interface OrphansOptions extends ChangeOptions {
   readonly pruneProtected?: boolean;
 }
 
-export const { executor, batchExecutor } = defineExecutor<OrphansOptions>(async (batch) => {
-  const run = await openBatch(batch, { isRendered: false });
+export const { executor, batchExecutor } = defineExecutor<OrphansOptions>((batch) => {
+  const run = openBatch(batch);
   const byName = run.planned.toSorted((left, right) => (left.name < right.name ? -1 : 1));
 
   return {

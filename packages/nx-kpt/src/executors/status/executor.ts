@@ -8,8 +8,8 @@ export interface StatusOptions extends ClusterOptions {
   readonly exitCode?: boolean;
 }
 
-export const { executor, batchExecutor } = defineExecutor<StatusOptions>(async (batch) => {
-  const run = await openBatch(batch, { isRendered: true });
+export const { executor, batchExecutor } = defineExecutor<StatusOptions>((batch) => {
+  const run = openBatch(batch);
   const since = performance.now();
 
   return {
