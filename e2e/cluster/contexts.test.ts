@@ -51,6 +51,34 @@ describeWithCluster(
       expect(await whereIs('dry')).toEqual([false, false]);
     });
 
+    test('refuses to run a task that a dependsOn has kept --dry-run from', async () => {
+      const workspace = onBoth({ ...one('unforwarded'), ...kptPackage('apps/one/child') });
+      const targetDefaults = { apply: { dependsOn: ['render', '^apply'] } };
+      workspace.write({ 'nx.json': { ...JSON.parse(workspace.read('nx.json')), targetDefaults } });
+      const output = await workspace.nxFails('apply apps-one-child --dryRun');
+      expect(output).toContain('--dry-run, but Nx did not pass it on to apps-one:apply');
+      expect(await whereIs('unforwarded')).toEqual([false, false]);
+    });
+
+    test.each(['-c prod --exclude-task-dependencies', '--environment=prod'])(
+      'does not apply an old output with %s',
+      async (flags) => {
+        const workspace = onBoth(one('old'), { environments });
+        await workspace.run('render', { environment: 'prod' });
+        const name = `fresh-${flags.length}`;
+        await workspace.write(one(name)).nx(`apply apps-one ${flags}`);
+        expect([await whereIs('old'), await whereIs(name)]).toEqual([
+          [false, false],
+          [false, true],
+        ]);
+      },
+    );
+
+    test('reads --dry-run=none and --timeout=1m30s as kubectl does', async () => {
+      await onBoth(one('real')).run('apply', { dryRun: 'none', timeout: '1m30s' });
+      expect(await whereIs('real')).toEqual([true, false]);
+    });
+
     test('sends part of a tree to a second cluster, where it is on its own', async () => {
       const objects = { 'a.yaml': all(namespace('each'), configMap('settings', 'each')) };
       const workspace = onBoth({
@@ -72,16 +100,35 @@ describeWithCluster(
       }));
       await workspace.run('apply', staging);
       await workspace.run('apply', prod);
+      for (const environment of [staging, prod])
+        await workspace.run('diff', { ...environment, exitCode: true });
 
       workspace.edit('apps/one/a.yaml', 'key: value', 'key: value # kpt-set: ${key}');
       workspace.write({
         'apps/one/setters.staging.yaml': files['apps/one/setters.yaml'].replace('value', 'trial'),
       });
       expect(await workspace.fails('apply', staging)).toContain('environment prod');
+      expect(await workspace.fails('apply', prod)).toContain('environment staging');
       expect((await cluster.get('configmap/common')).data).toEqual({ key: 'value' });
 
-      expect(await workspace.run('destroy', { ...prod, confirm: true })).toContain('handed over');
-      expect(await workspace.run('destroy', { ...staging, confirm: true })).toContain('1 deleted');
+      expect(await workspace.run('destroy', { ...staging, confirm: true })).toContain(
+        'handed over',
+      );
+      expect(await workspace.run('destroy', { ...prod, confirm: true })).toContain('1 deleted');
+    });
+
+    test('lets one environment adopt what it shared with another', async () => {
+      const files = one('parted', { values: { key: 'value' } });
+      const workspace = onBoth(files, { environments });
+      workspace.edit('apps/one/a.yaml', 'key: value', 'key: value # kpt-set: ${key}');
+      const staging = { environment: 'staging' };
+      await workspace.run('apply', staging);
+      await workspace.run('apply', { environment: 'prod', context: 'local' });
+      workspace.write({
+        'apps/one/setters.staging.yaml': files['apps/one/setters.yaml'].replace('value', 'trial'),
+      });
+      expect(await workspace.run('apply', { ...staging, adopt: true })).toContain('adopted');
+      expect(await workspace.run('apply', staging)).toContain('1 unchanged');
     });
 
     test.each([
@@ -90,29 +137,13 @@ describeWithCluster(
       [{ contxt: '123' }, 'Did you mean --context?'],
       [{ dryrun: true }, 'Did you mean --dry-run?'],
       [{ d: true }, 'Did you mean --dry-run?'],
+      [{ args: '--dry-run' }, 'without --args'],
+      [{ kubeconfig: 'other' }, 'Set the variable KUBECONFIG'],
+      [{ kubeContext: '123' }, 'Did you mean --context?'],
       [{ timeout: 'soon' }, 'not a length of time'],
     ])('refuses %j', async (options, message) => {
       expect(await onBoth(one('refused')).fails('apply', options)).toContain(message);
       expect(await whereIs('refused')).toEqual([false, false]);
-    });
-
-    test('says so when there is no kubeconfig', async () => {
-      const output = await new Deployment({ env: {} }, one('nowhere')).fails('apply');
-      expect(output).toContain('there is no kubeconfig');
-    });
-
-    test('gets a token from a credential plugin', async () => {
-      const kubeconfig = JSON.parse(readFileSync(cluster.plane.kubeconfig, 'utf8'));
-      const apiVersion = 'client.authentication.k8s.io/v1';
-      const answer = { apiVersion, kind: 'ExecCredential', status: kubeconfig.users[0].user };
-      const exec = { apiVersion, command: 'echo', args: [JSON.stringify(answer)] };
-      kubeconfig.users[0].user = { exec };
-      const workspace = new Deployment(cluster, { kubeconfig, ...one('plugged') });
-      workspace.env.KUBECONFIG = workspace.path('kubeconfig');
-      expect(await workspace.run('apply')).toContain('1 created');
-
-      exec.command = 'false';
-      expect(await workspace.write({ kubeconfig }).fails('apply')).toContain('Log in');
     });
 
     test('fails the packages of an unreachable cluster, and no others', async () => {

@@ -1,6 +1,6 @@
 import { type Identity, type KubeObject, annotationOf, groupOf } from '../kubernetes/object.ts';
 import { REMOVALS } from '../kubernetes/removed-apis.ts';
-import type { Mapping } from '../yaml/value.ts';
+import { type Mapping, ensureMapping } from '../yaml/value.ts';
 
 /** The annotation with the id of the inventory that an object belongs to. */
 export const OWNER = 'config.k8s.io/owning-inventory';
@@ -13,6 +13,10 @@ const MOVED_KINDS = new Map(
 
 export function ownerOf(live: KubeObject): string | undefined {
   return annotationOf(live, OWNER) || undefined;
+}
+
+export function setOwner(object: KubeObject, id: string | undefined): void {
+  ensureMapping(object.metadata, 'annotations')[OWNER] = id;
 }
 
 export function isTerminating(live: KubeObject): boolean {

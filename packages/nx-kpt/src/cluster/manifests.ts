@@ -15,7 +15,7 @@ import { ensureMapping, entriesOf, mappingAt, put, stringAt, valueAt } from '../
 import type { Address } from './api/cluster.ts';
 import { declaredTwice } from './declarations.ts';
 import { ID_LABEL } from './inventory/inventory.ts';
-import { OWNER } from './live.ts';
+import { setOwner } from './live.ts';
 import type { Release } from './release.ts';
 
 /** A resource as it is sent to the cluster. */
@@ -74,7 +74,7 @@ function prepare(source: KubeObject, namespace: string, inventoryId: string): Ku
   const object = clone(source);
   object.metadata.namespace = namespace || undefined;
   for (const field of SERVER_FIELDS) delete object.metadata[field];
-  ensureMapping(object.metadata, 'annotations')[OWNER] = inventoryId;
+  setOwner(object, inventoryId);
   // A controller fills in the rules of such a role, and would fight us for them.
   if (object.kind === 'ClusterRole' && object.aggregationRule) delete object.rules;
   if (isSecret(object)) foldStringData(object);

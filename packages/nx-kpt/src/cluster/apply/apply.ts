@@ -2,9 +2,9 @@ import { identityKey } from '../../kubernetes/object.ts';
 import { Problem, throwProblems } from '../../support/problem.ts';
 import type { LiveObjects } from '../api/cluster.ts';
 import type { Fleet } from '../fleet.ts';
-import { holdingsOf } from '../inventory/holdings.ts';
+import { holdingsOf, siblingsOf } from '../inventory/holdings.ts';
 import { pathOf } from '../inventory/inventory.ts';
-import { isTerminating } from '../live.ts';
+import { isTerminating, ownerOf, setOwner } from '../live.ts';
 import { type Manifest, manifestsOf } from '../manifests.ts';
 import type { Release } from '../release.ts';
 import { prune } from '../remove/prune.ts';
@@ -29,7 +29,8 @@ export async function applyRelease(
   provide: Provide,
 ): Promise<void> {
   const holdings = await holdingsOf(fleet, release, options.adopt);
-  const applicant = { fleet, release, holdings, options };
+  const siblings = await siblingsOf(fleet, release);
+  const applicant = { fleet, release, holdings, siblings, options };
   const plan = await planFor(applicant, provide);
   const manifests = plan.stages.flat();
   const add = manifests.map(({ address }) => address);
@@ -59,6 +60,10 @@ async function planFor(applicant: Applicant, provide: Provide): Promise<Plan> {
     else titles.set(manifest, title);
   }
   throwProblems(problems);
+  for (const [{ key, object }, { isShared }] of titles) {
+    const existing = live.get(key);
+    if (isShared && existing) setOwner(object, ownerOf(existing));
+  }
 
   await prerequisites.ensureObjects(manifests, ({ key }) => !live.has(key));
   return { ...staging, live, titles, pending: prerequisites.pending };

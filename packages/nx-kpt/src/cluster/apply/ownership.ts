@@ -5,7 +5,7 @@ import { equal } from '../../yaml/value.ts';
 import { FIELD_MANAGER } from '../api/cluster.ts';
 import { declaredTwice } from '../declarations.ts';
 import type { Fleet } from '../fleet.ts';
-import type { Holdings } from '../inventory/holdings.ts';
+import type { Holdings, Sibling } from '../inventory/holdings.ts';
 import { type Holder, type Inventory, describeHolder, pathOf } from '../inventory/inventory.ts';
 import { ownerOf } from '../live.ts';
 import type { Manifest } from '../manifests.ts';
@@ -17,6 +17,8 @@ export interface Applicant {
   readonly fleet: Fleet;
   readonly release: Release;
   readonly holdings: Holdings;
+  /** The inventories that this package has on the same cluster in other environments. */
+  readonly siblings: readonly Sibling[];
   readonly options: ApplyOptions;
 }
 
@@ -25,6 +27,8 @@ export interface Title {
   readonly note?: string;
   /** An inventory of this workspace that is to let go of it. */
   readonly from?: Inventory;
+  /** Another environment declares the very same object, such as a CRD, and stays its owner. */
+  readonly isShared?: boolean;
 }
 
 /** Gives this package's title to an object that exists, or the reason why it has none. */
@@ -39,7 +43,7 @@ export async function titleTo(
     const isFree = holdings.entries.has(manifest.key) || isNobodys(live);
     return isFree ? {} : adoption(applicant, manifest, describeMaker(live));
   }
-  if (holdings.ids.has(id)) return {};
+  if (holdings.ids.has(id)) return titleToOwn(applicant, manifest);
 
   const inventories = await release.inventories.list(release.inventory().namespace);
   const from = inventories.find((inventory) => inventory.id === id);
@@ -54,7 +58,19 @@ export async function titleTo(
   const objection = fleet.has(holder) ? await objectionOf(holder, applicant, manifest) : undefined;
   const giver =
     holder.project === release.name ? `environment ${holder.environment}` : holder.project;
-  return objection ?? { from, note: `taken over from ${giver}` };
+  if (objection instanceof Problem || objection?.isShared) return objection;
+  return { from, note: objection?.note ?? `taken over from ${giver}` };
+}
+
+/** To own what is shared gives no right to change it under the other environments. */
+async function titleToOwn(applicant: Applicant, manifest: Manifest): Promise<Title | Problem> {
+  for (const { inventory, holder, entries } of applicant.siblings) {
+    if (!entries.has(manifest.key)) continue;
+    const objection = await objectionOf(holder, applicant, manifest);
+    if (objection instanceof Problem) return objection;
+    if (objection && !objection.isShared) return { ...objection, from: inventory };
+  }
+  return {};
 }
 
 /** Another package of this workspace gives up what it no longer declares. */
@@ -70,9 +86,9 @@ async function objectionOf(
     const other = await fleet.release(holder.project, holder.environment).declarations();
     const rival = other.find(manifest.address);
     if (!rival) return undefined;
-    // Environments on one cluster can share what is the same in both, such as a CRD.
     const own = (await release.declarations()).find(manifest.address);
-    if (holder.project === release.name && equal(own?.object, rival.object)) return undefined;
+    if (holder.project === release.name && equal(own?.object, rival.object))
+      return { isShared: true };
     return holder.environment === release.environment && fleet.goesTo(release.cluster, holder)
       ? declaredTwice(manifest, rival)
       : adoption(applicant, manifest, describeHolder(holder));

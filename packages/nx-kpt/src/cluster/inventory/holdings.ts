@@ -4,7 +4,7 @@ import { equal } from '../../yaml/value.ts';
 import type { Fleet } from '../fleet.ts';
 import type { Release } from '../release.ts';
 import type { InventoryChoice } from './choice.ts';
-import { ID_LABEL, type Inventory, describeHolder, pathOf } from './inventory.ts';
+import { type Holder, ID_LABEL, type Inventory, describeHolder, pathOf } from './inventory.ts';
 import { checkVersion } from './store.ts';
 
 /** What some inventories list, and the ids by which those objects name their owner. */
@@ -13,6 +13,11 @@ export interface Holdings {
   readonly ids: ReadonlySet<string>;
   /** By `identityKey`. */
   readonly entries: ReadonlyMap<string, Identity>;
+}
+
+export interface Sibling extends Pick<Holdings, 'entries'> {
+  readonly inventory: Inventory;
+  readonly holder: Holder;
 }
 
 export function holdingsIn(inventories: readonly Inventory[], ...moreIds: string[]): Holdings {
@@ -46,6 +51,16 @@ export async function holdingsOf(fleet: Fleet, release: Release, adopt = false):
       !isChosen(it),
   );
   return holdingsIn(current ? [current, ...former] : former, choice.id);
+}
+
+/** The inventories of a release's package in the other environments that use its cluster. */
+export async function siblingsOf(fleet: Fleet, release: Release): Promise<Sibling[]> {
+  const all = await release.inventories.list(release.inventory().namespace);
+  return all.flatMap((inventory) => {
+    const { holder } = inventory;
+    if (holder?.project !== release.name || holder.environment === release.environment) return [];
+    return fleet.has(holder) ? { inventory, holder, entries: holdingsIn([inventory]).entries } : [];
+  });
 }
 
 /** Copies of a package bring its inventory along. The one that has been using it may go on. */
