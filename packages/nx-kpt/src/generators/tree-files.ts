@@ -3,12 +3,11 @@ import { basename, dirname, join, posix, relative, resolve, sep } from 'node:pat
 import { type Tree, globAsync } from '@nx/devkit';
 import type { Files, FolderContents } from '../migrate/files.ts';
 import { KPTFILE } from '../package/kptfile.ts';
-import { OUTPUT_FOLDER } from '../package/listing.ts';
+import { FOREIGN_FOLDERS, OUTPUT_FOLDER } from '../package/listing.ts';
 import { decodeText } from '../support/files.ts';
 import { escapes } from '../support/paths.ts';
 import { Problem } from '../support/problem.ts';
 
-const NOT_SOURCES = new Set(['node_modules', '.git', '.nx']);
 const NAME_A_FOLDER = 'Name a folder by its path from the workspace root, such as apps/shop.';
 
 /** A migration's view of Nx's tree, which holds changes back until the generator has ended. */
@@ -63,7 +62,7 @@ function listFolder(tree: Tree, top: string): FolderContents {
   const walk = (folder: string): void => {
     for (const name of tree.children(folder).sort()) {
       const path = posix.join(folder, name);
-      if (NOT_SOURCES.has(name) || path === OUTPUT_FOLDER) continue;
+      if (FOREIGN_FOLDERS.has(name) || path === OUTPUT_FOLDER) continue;
       // The tree follows links, and cannot tell of them.
       const onDisk = lstatSync(join(tree.root, path), { throwIfNoEntry: false });
       if (onDisk?.isSymbolicLink()) links.push(path);

@@ -18,7 +18,8 @@ export interface Listing {
 
 export const OUTPUT_FOLDER = 'dist/kpt';
 
-const FOREIGN_FOLDERS = new Set(['node_modules', '.git', '.nx']);
+/** Folders that belong to other tools, and to no package. */
+export const FOREIGN_FOLDERS = new Set(['node_modules', '.git', '.nx']);
 const FOREIGN_FILES = new Set(['project.json', 'package.json', 'package-lock.json']);
 
 export function isManifestName(path: string): boolean {

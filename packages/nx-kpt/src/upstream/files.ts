@@ -1,6 +1,7 @@
 import { lstatSync, readFileSync, readdirSync, readlinkSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { KPTFILE, type Kptfile, parseKptfile } from '../package/kptfile.ts';
+import { FOREIGN_FOLDERS } from '../package/listing.ts';
 import { decodeText } from '../support/files.ts';
 import { attempt, Problem } from '../support/problem.ts';
 
@@ -18,9 +19,6 @@ export interface Change {
   readonly before?: File;
   readonly after?: File;
 }
-
-/** Folders that belong to other tools. A pull neither reads nor writes them. */
-export const FOREIGN_FOLDERS = new Set(['.git', '.nx', 'node_modules']);
 
 /** Every file and link below a folder. Links are not followed. */
 export function readFolder(top: string): Files {

@@ -1,5 +1,6 @@
+import { FOREIGN_FOLDERS } from '../../package/listing.ts';
 import { Problem } from '../../support/problem.ts';
-import { FOREIGN_FOLDERS, type File, type Files } from '../files.ts';
+import type { File, Files } from '../files.ts';
 import { findObject } from './repository.ts';
 import { askGit, git } from './run.ts';
 
