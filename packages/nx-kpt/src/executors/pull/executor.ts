@@ -1,3 +1,4 @@
+import { outputFolder, removeOutput } from '../../package/output.ts';
 import { Problem } from '../../support/problem.ts';
 import { didYouMean } from '../../support/words.ts';
 import { Puller } from '../../upstream/pull.ts';
@@ -55,6 +56,10 @@ export const { executor, batchExecutor } = defineExecutor<PullExecutorOptions>(
         // Among several tasks Nx hides the output of those that succeed, and this has to be seen.
         if (lines.length > 0) (isAlone ? log : progress)(lines.join('\n'));
         else if (upstream && upstreamLock) log(describeIdle(project.root, upstreamLock));
+      },
+      // Nx skips a render that waits for this, which would leave its last output looking current.
+      onFailure({ project, environment }) {
+        if (!isAlone) removeOutput(workspace.root, outputFolder(environment, project.name));
       },
     };
   },
