@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { CreateDependencies, CreateNodes, DependencyType } from '@nx/devkit';
 import { KPTFILE } from '../package/kptfile.ts';
-import { Problem } from '../support/problem.ts';
+import { Problem, attempt } from '../support/problem.ts';
 import { kptMetadataOf } from './metadata.ts';
 import type { NxKptOptions } from './options.ts';
 import { requireSupportedNx } from './version.ts';
@@ -10,7 +10,12 @@ import { requireSupportedNx } from './version.ts';
 export const createNodes: CreateNodes<NxKptOptions> = [
   `**/${KPTFILE}`,
   async (files, options, { workspaceRoot }) => {
-    requireSupportedNx(workspaceRoot);
+    const unsupported = attempt(() => requireSupportedNx(workspaceRoot));
+    if (unsupported instanceof Problem) {
+      // Where it matters, in an older Nx, a plugin's error is shown only with --verbose.
+      console.error(unsupported.message);
+      throw unsupported;
+    }
     await requireNoPackageAway(workspaceRoot);
     const { inferProjects } = await import('./projects.ts');
     const projects = await inferProjects(
