@@ -1,8 +1,10 @@
+import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import https from 'node:https';
 import { connect } from 'node:net';
-import { delimiter } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { describeWithCluster } from '../support/cluster.ts';
 import { Deployment } from '../support/deployment.ts';
 import { configMap, kptPackage } from '../support/fixtures.ts';
@@ -69,6 +71,32 @@ describeWithCluster('the kubeconfig', (cluster) => {
     expect(await workspaceWith(trusting, { exec }).run('apply')).toContain('1 created');
     const failing = workspaceWith(trusting, { exec: { ...exec, command: 'false' } });
     expect(await failing.fails('apply')).toContain('Log in');
+  });
+
+  test('may hold a client certificate and a server name', async () => {
+    const [cert, key] = ['crt', 'key'].map((ending) =>
+      readFileSync(join(dirname(cluster.plane.kubeconfig), `apiserver.${ending}`), 'utf8'),
+    );
+    const options = { cert, key, requestCert: true, rejectUnauthorized: false };
+    const server = https.createServer(options, ({ socket }, response) => {
+      const message = `${socket.getPeerCertificate().serialNumber} called ${socket.servername}`;
+      response.writeHead(400).end(JSON.stringify({ message }));
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    try {
+      const workspace = workspaceWith(
+        {
+          ...trusting,
+          'tls-server-name': 'kubernetes',
+          server: `https://127.0.0.1:${server.address().port}`,
+        },
+        { 'client-certificate-data': btoa(cert), 'client-key-data': btoa(key) },
+      );
+      const { serialNumber } = new X509Certificate(cert);
+      expect(await workspace.fails('apply')).toContain(`${serialNumber} called kubernetes`);
+    } finally {
+      server.close().closeAllConnections();
+    }
   });
 
   test('may name a proxy', async () => {
