@@ -2,7 +2,7 @@ import { chmodSync } from 'node:fs';
 import { execa } from 'execa';
 import { unfetched } from '../packages/nx-kpt/src/upstream/testing/setup.ts';
 import { configMap, kptPackage } from './support/fixtures.ts';
-import { Repository, TestWorkspace, checkout, parseObjects } from './support/workspace.ts';
+import { Repository, TestWorkspace, checkout } from './support/workspace.ts';
 
 const marked = (name) => `${configMap(name)}  tag: none # kpt-set: \${tag}\n`;
 
@@ -193,6 +193,18 @@ test('a package whose upstream is only a Kptfile renders to nothing', async () =
   expect(workspace.rendered('app')).toEqual([]);
 });
 
+test('view and validate never take an old output for the current one', async () => {
+  const workspace = shop();
+  await workspace.nx('render apps-shop');
+  workspace.edit('apps/shop/setters.yaml', 'one', 'two');
+  workspace.write({
+    'apps/shop/bad.yaml': 'apiVersion: v1\nkind: Service\nmetadata: {name: Bad}\n',
+  });
+  const alone = 'apps-shop --exclude-task-dependencies';
+  expect(await workspace.nx(`view ${alone}`)).toContain('tag: two');
+  expect(await workspace.nxFails(`validate ${alone}`)).toContain('apps/shop/bad.yaml:3');
+});
+
 test('view prints the output, and through the nx-kpt command nothing else', async () => {
   const workspace = shop({ viewTargetName: 'print' });
   expect(await workspace.nx('print apps-shop')).toContain('tag: one');
@@ -202,5 +214,5 @@ test('view prints the output, and through the nx-kpt command nothing else', asyn
     ['node_modules/nx-kpt/dist/cli.js', 'view', 'apps-shop-cart'],
     { cwd: workspace.root, env, extendEnv: false },
   );
-  expect(parseObjects(stdout)).toEqual(workspace.rendered('apps-shop-cart'));
+  expect(`${stdout}\n`).toBe(workspace.read('dist/kpt/default/apps-shop-cart/resources.yaml'));
 });

@@ -10,6 +10,7 @@ import { remember } from '../support/collections.ts';
 import { Problem } from '../support/problem.ts';
 import { didYouMean } from '../support/words.ts';
 import { Values } from '../values/values.ts';
+import { type Value, stringAt } from '../yaml/value.ts';
 
 export interface Project extends Omit<KptMetadata, 'settings' | 'dependencies' | 'crdProviders'> {
   readonly name: string;
@@ -97,15 +98,31 @@ export class Workspace {
     );
   }
 
-  /** What the project's `render` task wrote. */
-  output({ name }: Project, environment: string): Resource[] {
-    return readOutput(this.root, outputFolder(environment, name));
+  /**
+   * What a project deploys. That is read from its output folder only if the task `reader` has waited
+   * for it. After `--exclude-task-dependencies`, or `--environment` in place of `-c`, what lies there
+   * may be of any age.
+   */
+  async output(project: Project, environment: string, reader?: string): Promise<Resource[]> {
+    if (reader !== undefined && this.#followsRender(reader, project, environment))
+      return readOutput(this.root, outputFolder(environment, project.name));
+    const renderer = await this.renderer(environment);
+    return [...(await renderer.render(project.root)).resources];
   }
 
-  /** What the project's `render` task would write now. */
-  async render({ root }: Project, environment: string): Promise<Resource[]> {
-    const renderer = await this.renderer(environment);
-    return [...(await renderer.render(root)).resources];
+  #followsRender(id: string, { name }: Project, environment: string): boolean {
+    const { taskGraph, projectsConfigurations } = this.#context;
+    const targets = projectsConfigurations.projects[name]?.targets;
+    return (taskGraph?.dependencies[id] ?? [])
+      .flatMap((dependency) => taskGraph?.tasks[dependency.id] ?? [])
+      .some(
+        ({ target, overrides }) =>
+          target.project === name &&
+          targets?.[target.target]?.executor === 'nx-kpt:render' &&
+          (stringAt(overrides as Value, 'environment') ??
+            target.configuration ??
+            DEFAULT_ENVIRONMENT) === environment,
+      );
   }
 
   renderer(environment: string): Promise<Renderer> {

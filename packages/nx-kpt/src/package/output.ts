@@ -17,20 +17,26 @@ export function outputFolder(environment: string, project: string): string {
 }
 
 /** Each document is headed by its source, so that later targets can point at what the user wrote. */
+export function formatOutput(resources: readonly Resource[]): string {
+  return resources
+    .map(
+      (resource) =>
+        `---\n# Source: ${formatLocation(resource)}\n${writeYaml(resource.object, { comments: false })}`,
+    )
+    .join('');
+}
+
 export function writeOutput(root: string, folder: string, resources: readonly Resource[]): void {
-  const documents = resources.map(
-    (resource) =>
-      `---\n# Source: ${formatLocation(resource)}\n${writeYaml(resource.object, { comments: false })}`,
-  );
+  const text = formatOutput(resources);
   removeOutput(root, folder);
-  replaceFiles(root, [[`${folder}/${OUTPUT_FILE}`, documents.join('')]]);
+  replaceFiles(root, [[`${folder}/${OUTPUT_FILE}`, text]]);
 }
 
 export function removeOutput(root: string, folder: string): void {
   rmSync(join(root, folder), { recursive: true, force: true });
 }
 
-export function readOutputText(root: string, folder: string): string {
+function readOutputText(root: string, folder: string): string {
   const path = join(root, folder, OUTPUT_FILE);
   if (existsSync(path)) return readFileSync(path, 'utf8');
   throw new Problem(`there is no rendered output in ${folder}.`, {

@@ -13,24 +13,24 @@ export interface ValidateOptions extends TaskOptions {
 }
 
 export const { executor, batchExecutor } = defineExecutor<ValidateOptions>(({ workspace }) => {
-  const provided = new Map<string, CustomKind[]>();
-  const kindsFrom = (provider: string, environment: string): CustomKind[] =>
+  const provided = new Map<string, Promise<CustomKind[]>>();
+  const kindsFrom = (provider: string, environment: string, id: string): Promise<CustomKind[]> =>
     remember(provided, `${environment}/${provider}`, () =>
-      customKindsOf(workspace.output(workspace.project(provider), environment)),
+      workspace.output(workspace.project(provider), environment, id).then(customKindsOf),
     );
 
   return {
-    run({ project, environment, options, log }) {
+    async run({ id, project, environment, options, log }) {
       const release = chooseRelease(
         options.kubernetesVersion,
         workspace.settings.kubernetesVersion,
       );
-      const resources = workspace.output(project, environment);
+      const resources = await workspace.output(project, environment, id);
       // These outputs are the task's inputs. Reading any other would let the cache go stale.
-      const customKinds = [
-        ...customKindsOf(resources),
-        ...project.crdProviders.flatMap((provider) => kindsFrom(provider, environment)),
-      ];
+      const others = await Promise.all(
+        project.crdProviders.map((provider) => kindsFrom(provider, environment, id)),
+      );
+      const customKinds = [...customKindsOf(resources), ...others.flat()];
       // kustomize may have taken an object from a base outside the package.
       const folderOf = (file: string): string =>
         isWithin(file, project.root) ? project.root : posix.dirname(file);

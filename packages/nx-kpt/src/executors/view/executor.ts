@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { outputFolder, readOutputText } from '../../package/output.ts';
+import { formatOutput } from '../../package/output.ts';
 import { type TaskOptions, defineExecutor } from '../batch.ts';
 
 export interface ViewOptions extends TaskOptions {
@@ -8,8 +8,8 @@ export interface ViewOptions extends TaskOptions {
 }
 
 export const { executor, batchExecutor } = defineExecutor<ViewOptions>(({ workspace }) => ({
-  run({ project, environment, options, log }) {
-    const stream = readOutputText(workspace.root, outputFolder(environment, project.name));
+  async run({ id, project, environment, options, log }) {
+    const stream = formatOutput(await workspace.output(project, environment, id));
     if (options.output === undefined) log(stream);
     else writeFileSync(resolve(workspace.root, options.output), stream);
   },
