@@ -28,6 +28,11 @@ export async function runProcess(
   timeoutSeconds: number,
 ): Promise<Ending> {
   const [{ execa }, { onExit }] = await Promise.all([import('execa'), import('signal-exit')]);
+  let stop = (): void => undefined;
+  // Before the spawn: a signal that found no listener would end Node at once and leave the process.
+  const stopWatchingExit = onExit(() => {
+    stop();
+  });
   const child = execa(program, args, {
     cwd,
     input,
@@ -36,13 +41,12 @@ export async function runProcess(
     stripFinalNewline: false,
     reject: false,
   });
-  const stop = (): void => {
+  stop = (): void => {
     if (!killGroup(child.pid)) child.kill('SIGKILL');
     cleanUp?.();
   };
   const deadline = AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000));
   deadline.addEventListener('abort', stop);
-  const stopWatchingExit = onExit(stop);
 
   const { failed, code, exitCode, signal, isMaxBuffer, stdout, stderr } = await child;
   const timedOut = deadline.aborted;
