@@ -1,5 +1,6 @@
 import { cpSync, existsSync, readFileSync, readdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { jest } from '@jest/globals';
 import { execa, execaSync } from 'execa';
 import { ControlPlane } from '../tools/control-plane/control-plane.ts';
 import { describeWithCluster } from './support/cluster.ts';
@@ -119,9 +120,15 @@ describeWithCluster(
 test('an older Nx gets a message that says what to do', async () => {
   const { createNodes } = await import('../packages/nx-kpt/src/index.ts');
   const { root } = new Repository({ 'node_modules/nx/package.json': { version: '21.6.0' } });
+  const printed = jest.spyOn(console, 'error').mockImplementation(() => {});
+  const message =
+    'nx-kpt needs Nx 24 or later, and this workspace has 21.6.0.\nUpgrade it: nx migrate latest';
+
   await expect(createNodes[1](['app/Kptfile'], {}, { workspaceRoot: root })).rejects.toThrow(
-    'nx-kpt needs Nx 24 or later, and this workspace has 21.6.0.\nUpgrade it: nx migrate latest',
+    message,
   );
+  expect(printed.mock.calls).toEqual([[message]]);
+  printed.mockRestore();
 });
 
 test('the root package, which a git URL installs, needs what the plugin needs', () => {
