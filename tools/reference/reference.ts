@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { format } from 'prettier';
+import { format, resolveConfig } from 'prettier';
 import { ANNOTATIONS } from '../../packages/nx-kpt/src/package/annotations.ts';
 import { DEFAULT_SETTINGS, type Settings } from '../../packages/nx-kpt/src/plugin/options.ts';
 import { targetsOf } from '../../packages/nx-kpt/src/plugin/targets.ts';
@@ -20,7 +20,7 @@ interface Schema {
 }
 
 /** The reference page, from the schemas and the targets that the plugin really has. */
-export function referenceText(): Promise<string> {
+export async function referenceText(): Promise<string> {
   const options = Object.entries(OPTIONS).map(([name, text]) => [
     code(name),
     defaultOf(DEFAULT_SETTINGS[name as keyof Settings]),
@@ -57,7 +57,8 @@ export function referenceText(): Promise<string> {
     'Every generator takes `--dry-run`.',
     ...schemasOf('generators').flatMap(([name, schema]) => section(name, schema)),
   ];
-  return format(sections.filter(Boolean).join('\n\n'), { parser: 'markdown' });
+  const style = await resolveConfig(REFERENCE_FILE);
+  return format(sections.filter(Boolean).join('\n\n'), { ...style, parser: 'markdown' });
 }
 
 function targetSections(): string[] {
