@@ -35,11 +35,15 @@ type NodeEvent = ScalarEvent | AliasEvent | MappingEvent | SequenceEvent;
 interface Anchor {
   readonly value: Value;
   readonly note: Note | undefined;
-  /** How many nodes an alias of it adds. */
-  readonly size: number;
+  /** What an alias of it adds. */
+  readonly nodes: number;
+  readonly characters: number;
 }
 
+export const MAX_DEPTH = 200;
+export const TOO_DEEP = `nesting is deeper than the limit of ${MAX_DEPTH} levels`;
 const MAX_ALIASED_NODES = 1_000_000;
+const MAX_ALIASED_MEGABYTES = 64;
 
 /** Builds data and its notes from the parser's events, in one pass. */
 export class Composer {
@@ -50,8 +54,10 @@ export class Composer {
   #position = 0;
   /** Where the last token ended. */
   #offset = 0;
+  #depth = 0;
   #flowDepth = 0;
   #aliasedNodes = 0;
+  #aliasedCharacters = 0;
 
   constructor(text: string, events: readonly Event[]) {
     this.#text = text;
@@ -87,6 +93,7 @@ export class Composer {
       return;
     }
     const nodesBefore = this.#position + this.#aliasedNodes;
+    const charactersBefore = this.#offset + this.#aliasedCharacters;
     if (event.type === EVENT_ID.SCALAR) this.#scalar(parent, key, event);
     else this.#collection(parent, key, event);
 
@@ -94,18 +101,27 @@ export class Composer {
     this.#anchors.set(this.#text.slice(event.anchorStart, event.anchorEnd), {
       value: (parent as Mapping)[key] ?? null,
       note: noteAt(parent, key),
-      size: this.#position + this.#aliasedNodes - nodesBefore + 1,
+      nodes: this.#position + this.#aliasedNodes - nodesBefore + 1,
+      characters: this.#offset + this.#aliasedCharacters - charactersBefore,
     });
   }
 
   #alias(parent: Collection, key: Key, event: AliasEvent): void {
     const anchor = this.#anchors.get(this.#text.slice(event.anchorStart, event.anchorEnd));
     if (!anchor)
-      this.#fail(event, 'the alias has no anchor before it (quote text that starts with *)');
-    this.#aliasedNodes += anchor.size;
+      this.#fail(
+        event,
+        'the alias has no anchor before it, or is inside it (quote text that starts with *)',
+      );
+    this.#aliasedNodes += anchor.nodes;
+    this.#aliasedCharacters += anchor.characters;
     if (this.#aliasedNodes > MAX_ALIASED_NODES) {
       this.#fail(event, `aliases expand to more than the limit of ${MAX_ALIASED_NODES} nodes`);
     }
+    if (this.#aliasedCharacters > MAX_ALIASED_MEGABYTES * 2 ** 20) {
+      this.#fail(event, `aliases expand to more than the limit of ${MAX_ALIASED_MEGABYTES} MB`);
+    }
+    if (this.#depth + depthOf(anchor.value) > MAX_DEPTH) this.#fail(event, TOO_DEEP);
     put(parent, key, clone(anchor.value));
     // The anchor's marker comes along, so that the alias follows the setter too.
     setNote(parent, key, anchor.note);
@@ -141,7 +157,9 @@ export class Composer {
       this.#flowDepth += 1;
       this.#offset = event.start;
     }
+    if (++this.#depth > MAX_DEPTH) this.#fail(event, TOO_DEEP);
     put(parent, key, event.type === EVENT_ID.MAPPING ? this.#mapping() : this.#sequence());
+    this.#depth -= 1;
     if (isFlow && --this.#flowDepth === 0) comment ??= this.#comments.afterFlow(this.#offset);
     if (comment) setNote(parent, key, comment);
   }
@@ -163,7 +181,10 @@ export class Composer {
       const above = this.#commentsAbove(keyEvent);
       const key = this.#key(keyEvent);
       const event = this.#next() as NodeEvent;
-      if (key === '<<' && 'style' in keyEvent && keyEvent.style === SCALAR_STYLE.PLAIN) {
+      const isPlain = 'style' in keyEvent && keyEvent.style === SCALAR_STYLE.PLAIN;
+      if (isPlain && key.startsWith('\ufeff'))
+        this.#fail(keyEvent, 'a key starts with a byte-order mark');
+      if (isPlain && key === '<<') {
         this.#field(merged, merged.length, event);
         if (!merged.flat().every(isMapping))
           this.#fail(keyEvent, 'only mappings can be merged with <<');
@@ -202,6 +223,13 @@ export class Composer {
   #fail(event: NodeEvent, reason: string): never {
     return YAMLException.throwAt(this.#text, Math.max(startOf(event), 0), reason);
   }
+}
+
+function depthOf(value: Value | undefined): number {
+  if (value === null || typeof value !== 'object') return 0;
+  return (
+    1 + Object.values(value).reduce<number>((deepest, item) => Math.max(deepest, depthOf(item)), 0)
+  );
 }
 
 function startOf(event: NodeEvent): number {

@@ -109,3 +109,26 @@ test.each([
 ])('the error for %j names its likely cause', (text, cause) => {
   expect(() => readYaml(text, 'file.yaml')).toThrow(cause);
 });
+
+test('aliases of a long text are refused', () => {
+  expect(() => read(`a: &a ${'x'.repeat(100_000)}\nb: [${'*a,'.repeat(10_000)}]`)).toThrow(
+    /^a\.yaml:2: aliases expand to more than the limit of 64 MB/,
+  );
+});
+
+test.each([
+  ['flow', (levels) => `${'['.repeat(levels)}x${']'.repeat(levels)}`],
+  [
+    'block',
+    (levels) =>
+      `${Array.from({ length: levels }, (_, level) => `${' '.repeat(level)}a:`).join('\n')} x`,
+  ],
+  ['aliased', (levels) => `- &a ${'['.repeat(levels - 2)}${']'.repeat(levels - 2)}\n- [*a]`],
+])('%s nesting ends at exactly 200 levels', (_, nested) => {
+  expect(() => read(nested(200))).not.toThrow();
+  expect(() => read(nested(201))).toThrow(/^a\.yaml:\d+: nesting is deeper than the limit of 200/);
+});
+
+test('a byte-order mark between joined files is named', () => {
+  expect(() => read('a: 1\n---\n\ufeffb: 2\n')).toThrow(/^a\.yaml:3: .*byte-order mark/);
+});

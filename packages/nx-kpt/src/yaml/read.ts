@@ -2,16 +2,15 @@
 // small files under Node 20.
 import { YAMLException, parseEvents } from 'js-yaml/browser';
 import { Problem } from '../support/problem.ts';
-import { Composer, type YamlDocument } from './compose.ts';
+import { Composer, MAX_DEPTH, TOO_DEEP, type YamlDocument } from './compose.ts';
 
 export type { YamlDocument };
-
-const MAX_DEPTH = 200;
 
 const LIKELY_CAUSES: readonly (readonly [sign: RegExp, remedy: string])[] = [
   [/^<{7} /m, 'Resolve the merge conflict that git has marked in the file.'],
   [/^```/m, 'Remove the Markdown fence (```) around it.'],
   [/:\u00a0|^ *\u00a0/m, 'Replace the no-break spaces in the file with ordinary ones.'],
+  [/\n\ufeff/, 'Remove the byte-order mark that joining files has left inside this one.'],
   [/^\t/m, 'Indent with spaces, not tabs.'],
   [/\{\{/, 'Correct it. If the file is a template, list it in .krmignore.'],
 ];
@@ -28,7 +27,8 @@ export function readYaml(text: string, file: string): YamlDocument[] {
     });
   }
   try {
-    return new Composer(text, parseEvents(text, { maxDepth: MAX_DEPTH })).documents();
+    // The parser counts levels in its own way, so its limit only guards the stack.
+    return new Composer(text, parseEvents(text, { maxDepth: 2 * MAX_DEPTH })).documents();
   } catch (error) {
     throw error instanceof YAMLException ? explain(error, text, file) : error;
   }
@@ -37,11 +37,7 @@ export function readYaml(text: string, file: string): YamlDocument[] {
 function explain({ reason, mark }: YAMLException, text: string, file: string): Problem {
   const at = { file, line: mark && mark.line + 1 };
   if (/maxDepth|the limit/.test(reason)) {
-    const limit = reason.replace(
-      /exceeded maxDepth.*/,
-      `is deeper than the limit of ${MAX_DEPTH} levels`,
-    );
-    return new Problem(`${limit}.`, {
+    return new Problem(`${reason.includes('maxDepth') ? TOO_DEEP : reason}.`, {
       at,
       remedy: 'Simplify the file, or list it in .krmignore if it holds no resources.',
     });
