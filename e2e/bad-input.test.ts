@@ -119,3 +119,19 @@ test('of two values set at once, neither is lost', async () => {
   for (const file of ['app/setters.yaml', 'app/0.yaml'])
     expect(workspace.read(file)).toMatch(/tag: two[^]*size: large/);
 });
+
+test('a file that is saved during a run is not cached as its old content', async () => {
+  const workspace = tree(1);
+  const original = workspace.read('top/app-0/map.yaml');
+  const save = { command: 'echo "  late: edit" >> top/app-0/map.yaml', dependsOn: ['set'] };
+  const project = (dependsOn) => ({
+    'top/app-0/project.json': { name: 'app', targets: { save, render: { dependsOn } } },
+  });
+
+  workspace.write(project(['set', 'save']));
+  expect(await workspace.nxFails('render app')).toMatch(/top\/app-0: .*changed during the run/);
+  expect(workspace.exists('dist/kpt/default/app')).toBe(false);
+
+  await workspace.write({ ...project(['set']), 'top/app-0/map.yaml': original }).nx('render app');
+  expect(workspace.rendered('app')[0].data).not.toHaveProperty('late');
+});

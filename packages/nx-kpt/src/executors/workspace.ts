@@ -3,7 +3,7 @@ import type { Resource } from '../kubernetes/object.ts';
 import { DEFAULT_ENVIRONMENT, outputFolder, readOutput } from '../package/output.ts';
 import { Sources } from '../package/sources.ts';
 import { type KptMetadata, kptMetadataOf } from '../plugin/metadata.ts';
-import { DEFAULT_SETTINGS, type Settings } from '../plugin/options.ts';
+import { DEFAULT_SETTINGS, type Settings, type Target } from '../plugin/options.ts';
 import type { RenderContext } from '../render/context.ts';
 import type { Renderer } from '../render/renderer.ts';
 import { remember } from '../support/collections.ts';
@@ -104,13 +104,14 @@ export class Workspace {
    * may be of any age.
    */
   async output(project: Project, environment: string, reader?: string): Promise<Resource[]> {
-    if (reader !== undefined && this.#followsRender(reader, project, environment))
+    if (reader !== undefined && this.follows(reader, 'render', project, environment))
       return readOutput(this.root, outputFolder(environment, project.name));
     const renderer = await this.renderer(environment);
     return [...(await renderer.render(project.root)).resources];
   }
 
-  #followsRender(id: string, { name }: Project, environment: string): boolean {
+  /** Whether the task `id` has waited for that executor, in that project and environment. */
+  follows(id: string, executor: Target, { name }: Project, environment: string): boolean {
     const { taskGraph, projectsConfigurations } = this.#context;
     const targets = projectsConfigurations.projects[name]?.targets;
     return (taskGraph?.dependencies[id] ?? [])
@@ -118,7 +119,7 @@ export class Workspace {
       .some(
         ({ target, overrides }) =>
           target.project === name &&
-          targets?.[target.target]?.executor === 'nx-kpt:render' &&
+          targets?.[target.target]?.executor === `nx-kpt:${executor}` &&
           (stringAt(overrides as Value, 'environment') ??
             target.configuration ??
             DEFAULT_ENVIRONMENT) === environment,

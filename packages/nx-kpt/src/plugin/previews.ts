@@ -6,6 +6,7 @@ import type { RenderContext } from '../render/context.ts';
 import { deployable } from '../render/deployable.ts';
 import { Fingerprinter } from '../render/fingerprint.ts';
 import { Hydrator } from '../render/hydrate.ts';
+import { inputsOf } from '../render/inputs.ts';
 import { withoutDeleted } from '../render/kustomize/deletions.ts';
 import { type Reach, reachOf } from '../render/kustomize/reach.ts';
 import { hydrateReach } from '../render/kustomize/stage.ts';
@@ -39,7 +40,7 @@ export class Previews {
     const exchanges = new Map<string, Exchange>();
     for (const directory of directories) {
       try {
-        const key = `${directory} ${await fingerprinter.of(directory)}`;
+        const key = `${directory} ${fingerprinter.ofSources(inputsOf(context, directory))}`;
         const exchange =
           this.#used.get(key) ??
           this.#stored.get(key) ??

@@ -7,7 +7,7 @@ import { Problem, attempt } from '../support/problem.ts';
 import { overlaysOf } from '../values/overlay.ts';
 import type { RenderContext } from './context.ts';
 import { fingerprintOf } from './external/identity.ts';
-import { inputsOf, packagesReached, pipelineInputsOf } from './inputs.ts';
+import { type RenderInputs, packagesReached, pipelineInputsOf } from './inputs.ts';
 import { findKustomize } from './kustomize/program.ts';
 import type { Reach } from './kustomize/reach.ts';
 import { isPinned } from './kustomize/references.ts';
@@ -20,58 +20,72 @@ import { isPinned } from './kustomize/references.ts';
  */
 export class Fingerprinter {
   readonly #context: RenderContext;
-  readonly #trees = new Map<string, Promise<string>>();
-  readonly #pipelines = new Map<string, Promise<string>>();
+  readonly #trees = new Map<string, string>();
+  readonly #pipelines = new Map<string, string>();
+  readonly #treePrograms = new Map<string, Promise<string>>();
+  readonly #pipelinePrograms = new Map<string, Promise<string>>();
 
   constructor(context: RenderContext) {
     this.#context = context;
   }
 
-  async of(project: string): Promise<string> {
-    const { packages, trees, pipelines, reaches } = inputsOf(this.#context, project);
-    const parts = await Promise.all([
+  /** Of the files and values. */
+  ofSources({ packages, trees, pipelines, reaches }: RenderInputs): string {
+    return digest([
       ...trees.map((root) => this.#tree(root)),
       ...pipelines.map((directory) => this.#pipeline(directory)),
       ...reaches.map((reach) => this.#reach(reach)),
+      ...packages.map((directory) => this.#manifests(directory)),
     ]);
-    return digest([...parts, ...packages.map((directory) => this.#manifests(directory))]);
   }
 
-  #tree(root: string): Promise<string> {
-    return remember(this.#trees, root, async () => {
-      const members = this.#context.sources.tree(root);
-      const pipelines = await Promise.all(members.map((directory) => this.#pipeline(directory)));
-      return digest([
-        ...pipelines,
-        ...members.map((directory) => [
-          this.#manifests(directory),
-          this.#context.isProject(directory),
-        ]),
-      ]);
-    });
+  /** Of the images, scripts and kustomize. Where one cannot be known, it matches no other. */
+  async ofPrograms({ trees, pipelines, reaches }: RenderInputs): Promise<string> {
+    const { sources } = this.#context;
+    const inPipeline = (directory: string): Promise<string> =>
+      remember(this.#pipelinePrograms, directory, () =>
+        digestAll(
+          pipelineInputsOf(this.#context, directory).externalSteps.map((step) =>
+            fingerprintOf(step, directory, this.#context),
+          ),
+        ),
+      );
+    const inTree = (root: string): Promise<string> =>
+      remember(this.#treePrograms, root, () => digestAll(sources.tree(root).map(inPipeline)));
+    const inBuild = async ({ remotes }: Reach): Promise<string> =>
+      digest([(await findKustomize())?.version, remotes.every(isPinned) || randomUUID()]);
+    return digestAll([...trees.map(inTree), ...pipelines.map(inPipeline), ...reaches.map(inBuild)]);
   }
 
-  #pipeline(directory: string): Promise<string> {
-    return remember(this.#pipelines, directory, async () => {
-      const { files, externalSteps } = pipelineInputsOf(this.#context, directory);
-      const steps = this.#context.preview ? [] : externalSteps;
-      return digest([
-        files.map((file) => this.#file(file)),
+  #tree(root: string): string {
+    return remember(this.#trees, root, () =>
+      digest(
+        this.#context.sources
+          .tree(root)
+          .map((directory) => [
+            this.#pipeline(directory),
+            this.#manifests(directory),
+            this.#context.isProject(directory),
+          ]),
+      ),
+    );
+  }
+
+  #pipeline(directory: string): string {
+    return remember(this.#pipelines, directory, () =>
+      digest([
+        pipelineInputsOf(this.#context, directory).files.map((file) => this.#file(file)),
         [...this.#context.values.overrides(directory).values()],
-        await Promise.all(steps.map((step) => fingerprintOf(step, directory, this.#context))),
-      ]);
-    });
+      ]),
+    );
   }
 
-  async #reach(reach: Reach): Promise<string> {
-    const { sources, preview } = this.#context;
+  #reach(reach: Reach): string {
+    const { sources } = this.#context;
     const seen = packagesReached(this.#context, reach).flatMap((directory) =>
       sources.listing(directory).manifests.filter((file) => reach.files.has(file)),
     );
-    const outside = preview
-      ? []
-      : [(await findKustomize())?.version, reach.remotes.every(isPinned) || randomUUID()];
-    return digest([[...reach.files].map((file) => this.#file(file)), seen, outside]);
+    return digest([[...reach.files].map((file) => this.#file(file)), seen]);
   }
 
   #manifests(directory: string): string {
@@ -96,4 +110,8 @@ export class Fingerprinter {
 
 function digest(parts: readonly unknown[]): string {
   return hash('sha256', JSON.stringify(parts));
+}
+
+async function digestAll(parts: readonly Promise<string>[]): Promise<string> {
+  return digest(await Promise.all(parts));
 }

@@ -3,6 +3,7 @@ import type { StepResult } from '../../render/pipeline.ts';
 import { Problem, formatLocation } from '../../support/problem.ts';
 import { count } from '../../support/words.ts';
 import { type TaskOptions, defineExecutor } from '../batch.ts';
+import { Fingerprints } from '../fingerprints.ts';
 
 export interface RenderOptions extends TaskOptions {
   /** Nx hands it to every target of `nx run-many -t set render --values …`. */
@@ -12,6 +13,7 @@ export interface RenderOptions extends TaskOptions {
 export const { executor, batchExecutor } = defineExecutor<RenderOptions>(
   ({ workspace, context }) => {
     const { taskGraph } = context;
+    const fingerprints = new Fingerprints(workspace);
     const setHadValues = (id: string): boolean =>
       taskGraph?.dependencies[id]?.some(
         (dependency) => 'values' in (taskGraph.tasks[dependency.id]?.overrides ?? {}),
@@ -26,6 +28,8 @@ export const { executor, batchExecutor } = defineExecutor<RenderOptions>(
         }
         const renderer = await workspace.renderer(environment);
         const { resources, results } = await renderer.render(project.root);
+        if (workspace.follows(id, 'set', project, environment))
+          fingerprints.requireUnchanged(project, environment);
         const folder = outputFolder(environment, project.name);
         writeOutput(workspace.root, folder, resources);
         for (const result of results) log(formatResult(result));

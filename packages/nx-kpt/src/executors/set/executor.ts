@@ -1,18 +1,14 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { requireCurrent } from '../../package/kptfile.ts';
 import { OUTPUT_FOLDER } from '../../package/listing.ts';
 import { DEFAULT_ENVIRONMENT, outputFolder, removeOutput } from '../../package/output.ts';
 import { Sources } from '../../package/sources.ts';
-import { fingerprintFile } from '../../plugin/targets.ts';
-import { PLUGIN_VERSION } from '../../plugin/version.ts';
-import { Fingerprinter } from '../../render/fingerprint.ts';
-import { remember } from '../../support/collections.ts';
 import { Problem } from '../../support/problem.ts';
 import { reportValues } from '../../values/report.ts';
 import type { Request } from '../../values/requests.ts';
 import { Usage } from '../../values/usage.ts';
 import { type Batch, type Task, type TaskOptions, defineExecutor } from '../batch.ts';
+import { Fingerprints } from '../fingerprints.ts';
 import { typedValues } from './flags.ts';
 
 export interface SetOptions extends TaskOptions {
@@ -32,7 +28,7 @@ export const { executor, batchExecutor } = defineExecutor<SetOptions>(async (bat
   const outcomes = await writeValues(batch);
   const usage = new Usage(workspace.sources);
   const environments = Object.keys(workspace.settings.environments);
-  const fingerprinters = new Map<string, Fingerprinter>();
+  const fingerprints = new Fingerprints(workspace);
 
   return {
     async run({ project, environment, log }: Task<SetOptions>) {
@@ -46,14 +42,7 @@ export const { executor, batchExecutor } = defineExecutor<SetOptions>(async (bat
       const context = workspace.renderContext(environment);
       for (const line of reportValues(project.root, { ...context, usage, environments })) log(line);
 
-      const fingerprint = await remember(
-        fingerprinters,
-        environment,
-        () => new Fingerprinter(context),
-      ).of(project.root);
-      const file = join(workspace.root, fingerprintFile(environment, project.name));
-      mkdirSync(dirname(file), { recursive: true });
-      writeFileSync(file, `${fingerprint} ${PLUGIN_VERSION} ${String(project.reached)}\n`);
+      await fingerprints.write(project, environment);
     },
     // Nx skips the render, which would leave its last output looking current.
     onFailure: ({ project, environment }) =>
