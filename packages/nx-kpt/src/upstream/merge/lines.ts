@@ -53,11 +53,22 @@ export function savedLike(model: string, text: string): string {
 function keptLines(before: string[], after: string[]): Map<number, number> {
   const kept = new Map([[before.length, after.length]]);
   let [from, to] = [0, 0];
-  const parts = diffArrays(before, after, { maxEditLength: MAX_EDITED_LINES }) ?? [];
-  for (const { added, removed, count } of parts) {
-    for (let step = 0; step < count && !added && !removed; step++) kept.set(from + step, to + step);
+  const [olds, news] = [linesAlsoIn(after, before), linesAlsoIn(before, after)];
+  const parts = diffArrays(olds, news, {
+    comparator: ([, a], [, b]) => a === b,
+    maxEditLength: MAX_EDITED_LINES,
+  });
+  for (const { added, removed, count } of parts ?? []) {
+    for (let step = 0; step < count && !added && !removed; step++)
+      kept.set(olds[from + step]?.[0] ?? 0, news[to + step]?.[0] ?? 0);
     if (!added) from += count;
     if (!removed) to += count;
   }
   return kept;
+}
+
+/** With their indexes. A line that one text alone has cannot have been kept, so it needs no diff. */
+function linesAlsoIn(other: string[], lines: string[]): [index: number, line: string][] {
+  const known = new Set(other);
+  return [...lines.entries()].filter(([, line]) => known.has(line));
 }

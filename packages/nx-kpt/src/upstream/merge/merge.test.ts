@@ -158,6 +158,15 @@ test('a template that is not YAML merges as text', () => {
   );
 });
 
+test('a text of which upstream rewrote thousands of lines still merges', () => {
+  const notes = (first, last) => ({
+    'notes.txt': `${Array.from({ length: 5000 }, (_, line) => `${first} ${line}\n`).join('')}\n${last}\n`,
+  });
+  const { files, conflicts } = mergeTexts(notes('a', 'b'), notes('a', 'mine'), notes('new', 'b'));
+  expect(conflicts).toEqual([]);
+  expect(files).toEqual(notes('new', 'mine'));
+});
+
 test('a binary file that both sides changed is a conflict', () => {
   const { conflicts } = mergeTexts({ 'a.png': '\0a' }, { 'a.png': '\0b' }, { 'a.png': '\0c' });
   expect(conflicts).toMatchObject([{ subject: 'the whole file' }]);
