@@ -44,6 +44,11 @@ describeWithCluster('apply', (cluster) => {
     expect((await cluster.get('configmap/settings', 'first')).data).toEqual({ other: 'value' });
   });
 
+  test('shows its summary when run-many selects only one package', async () => {
+    const output = await withObjects(configMap('lonely')).nx('run-many -t apply');
+    expect(output).toContain('apps-one: 1 created');
+  });
+
   test('finds unchanged objects with one list, and still restores drift', () =>
     Gateway.before(cluster, async (gateway) => {
       const ten = (name) => all(...Array.from({ length: 10 }, (_, n) => configMap(`${name}-${n}`)));

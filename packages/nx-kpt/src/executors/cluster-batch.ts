@@ -20,7 +20,7 @@ import { refuseSlips } from './cluster-safeguards.ts';
 export interface ClusterBatch<Options> extends Run {
   /** Gives the task's release, and prints its context. */
   readonly open: (task: Task<Options>) => Release;
-  /** For what must be seen: in a run of many, Nx hides the output of tasks that succeed. */
+  /** For what must be seen: `run-many` and `affected` hide the output of tasks that succeed. */
   readonly announce: (task: Task<Options>, text: string) => void;
   readonly optionsOf: (project: string) => Options;
 }
@@ -67,7 +67,7 @@ export function openBatch<Options extends ClusterOptions>(
     },
     announce({ log, progress }, text) {
       log(text);
-      if (planned.length > 1) progress(text);
+      progress(text);
     },
   };
 }
