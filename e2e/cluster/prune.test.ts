@@ -75,6 +75,19 @@ describeWithCluster('pruning', (cluster) => {
     expect(await cluster.inventories(workspace)).toEqual({ 'apps-new': ['renamed'] });
   });
 
+  test('is not called an orphan when a later batch of the run takes it over', async () => {
+    const workspace = await applied({
+      base: { 'a.yaml': configMap('earlier') },
+      old: { 'a.yaml': configMap('later') },
+    });
+    renameSync(workspace.path('apps/old'), workspace.path('apps/new'));
+    const batch = ['apps-base'];
+    expect(await workspace.run('apply', { batch })).not.toContain('warning');
+    expect(await workspace.run('apply', { projects: batch })).toContain(
+      'no longer deploys apps-old',
+    );
+  });
+
   test('follows its inventory to another namespace', async () => {
     const workspace = await pair('rehoused');
     workspace.write({ 'apps/from/moved.yaml': null });

@@ -26,11 +26,11 @@ export const { executor, batchExecutor } = defineExecutor<ApplyOptions>(async (b
   };
 });
 
-/** The inventory of a package that was only renamed is about to be emptied by this very batch. */
-async function orphanWarnings({ fleet, batched }: Run, release: Release): Promise<string[]> {
+/** The inventory of a package that was only renamed is about to be emptied by this very run. */
+async function orphanWarnings({ fleet, planned }: Run, release: Release): Promise<string[]> {
   const orphans = await orphansBeside(fleet, release);
   if (orphans.length === 0) return [];
-  const declared = await Promise.all(batched.map((it) => it.declarations().catch(() => undefined)));
+  const declared = await Promise.all(planned.map((it) => it.declarations().catch(() => undefined)));
   return orphans
     .filter(({ entries }) => entries.some((entry) => !declared.some((it) => it?.find(entry))))
     .map(
