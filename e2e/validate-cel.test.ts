@@ -1,10 +1,10 @@
 import { setTimeout } from 'node:timers/promises';
 import fc from 'fast-check';
 import { parse } from 'yaml';
-import { FAILING, SELF, TRUE } from '../packages/nx-kpt/src/support/cel/testing/expressions.ts';
+import { FAILING, SELF, TRUE } from '../packages/nx-kpt/src/cel/testing/expressions.ts';
+import { loadKubernetesCel } from '../packages/nx-kpt/src/validate/cel/expressions.ts';
 import { FieldChecker } from '../packages/nx-kpt/src/validate/fields.ts';
 import { Kinds } from '../packages/nx-kpt/src/validate/kinds.ts';
-import { loadKubernetesCel } from '../packages/nx-kpt/src/validate/cel/expressions.ts';
 import { KubernetesSchemas } from '../packages/nx-kpt/src/validate/schema/built-in.ts';
 import {
   boundPolicy,

@@ -1,5 +1,5 @@
-import { Cluster } from '../../packages/nx-kpt/src/deploy/client/cluster.ts';
-import { loadKubeconfig } from '../../packages/nx-kpt/src/deploy/client/kubeconfig.ts';
+import { Cluster } from '../../packages/nx-kpt/src/cluster/cluster.ts';
+import { loadKubeconfig } from '../../packages/nx-kpt/src/cluster/kubeconfig.ts';
 import { stringAt } from '../../packages/nx-kpt/src/yaml/value.ts';
 
 const KINDS = [

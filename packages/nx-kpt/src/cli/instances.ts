@@ -1,7 +1,7 @@
+import { manageInstances } from '../commands/instances.ts';
 import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
 import { DiagnosticError } from '../support/diagnostic.ts';
 import { parseDuration } from '../support/duration.ts';
-import { manageInstances } from '../workspace/deployment/instances.ts';
 import { StandaloneWorkspace } from '../workspace/standalone.ts';
 import { parseFlags } from './flags.ts';
 

@@ -1,13 +1,8 @@
 import { appendFileSync, mkdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { splitList } from '../package/annotations.ts';
-import {
-  SUMMARY_BYTES,
-  formatMarkdown,
-  formatText,
-  hasChanges,
-} from '../workspace/review/format.ts';
-import { reviewChange } from '../workspace/review/review.ts';
+import { SUMMARY_BYTES, formatMarkdown, formatText, hasChanges } from '../review/format.ts';
+import { reviewChange } from '../review/review.ts';
 import { parseFlags } from './flags.ts';
 
 const FLAGS = {

@@ -1,10 +1,10 @@
+import { skipUnchangedPackages } from '../commands/unchanged.ts';
 import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
 import { DiagnosticError } from '../support/diagnostic.ts';
 import { runProgram } from '../support/program.ts';
 import { count } from '../support/words.ts';
 import { isFullCommitId } from '../upstream/git/refs.ts';
 import { Git } from '../upstream/git/run.ts';
-import { skipUnchangedPackages } from '../workspace/deployment/unchanged.ts';
 import { type Scope, checkScope } from '../workspace/scope.ts';
 import { targetName } from '../workspace/settings.ts';
 import { StandaloneWorkspace } from '../workspace/standalone.ts';

@@ -1,3 +1,6 @@
+import type { Address } from '../cluster/cluster.ts';
+import { APPLY_TIME_MUTATION } from '../kubernetes/mutation.ts';
+import { provisionsOf } from '../kubernetes/needs.ts';
 import {
   type KubeObject,
   type Resource,
@@ -7,15 +10,12 @@ import {
   identityOf,
   isCrd,
 } from '../kubernetes/object.ts';
-import { APPLY_TIME_MUTATION } from '../kubernetes/mutation.ts';
-import { provisionsOf } from '../kubernetes/needs.ts';
 import { isClusterScoped } from '../kubernetes/scope.ts';
 import { isSecret } from '../secrets/definition.ts';
 import { DiagnosticError, throwAll } from '../support/diagnostic.ts';
 import { clone } from '../yaml/trivia.ts';
 import { ensureMapping, entriesOf, mappingAt, put, stringAt, valueAt } from '../yaml/value.ts';
 import { writeYaml } from '../yaml/write.ts';
-import type { Address } from './client/cluster.ts';
 import { declaredTwice } from './declarations.ts';
 import { ID_LABEL } from './inventory/inventory.ts';
 import { setOwner } from './live.ts';

@@ -1,7 +1,7 @@
+import type { Cluster } from '../cluster/cluster.ts';
 import type { Resource } from '../kubernetes/object.ts';
 import type { Sources } from '../package/sources.ts';
 import type { SecretMasker } from '../secrets/masker.ts';
-import type { Cluster } from './client/cluster.ts';
 import type { Commit, Scope } from './inventory/inventory.ts';
 
 export interface Package {

@@ -1,5 +1,5 @@
+import type { Cluster } from '../cluster/cluster.ts';
 import type { Resource } from '../kubernetes/object.ts';
-import type { Cluster } from './client/cluster.ts';
 import type { Declarations } from './declarations.ts';
 import type { InventoryChoice } from './inventory/choice.ts';
 import type { Scope } from './inventory/inventory.ts';

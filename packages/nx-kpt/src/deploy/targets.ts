@@ -1,7 +1,7 @@
+import type { Cluster } from '../cluster/cluster.ts';
 import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
 import { createShared, groupBy, lazy, remember } from '../support/collections.ts';
 import { DiagnosticError, attempt, attemptAsync } from '../support/diagnostic.ts';
-import type { Cluster } from './client/cluster.ts';
 import { Declarations, guessDeclarations } from './declarations.ts';
 import { type InventoryChoice, chooseInventory } from './inventory/choice.ts';
 import { type InventoryOwner, type Scope, pathOf, scopeKey } from './inventory/inventory.ts';

@@ -1,5 +1,5 @@
+import type { Cel } from '../cel/cel.ts';
 import type { KubeObject } from '../kubernetes/object.ts';
-import type { Cel } from '../support/cel.ts';
 import { Patterns } from '../support/patterns.ts';
 import type { Mapping, Value } from '../yaml/value.ts';
 import { checkAroundCiphertext } from './encrypted.ts';

@@ -1,7 +1,7 @@
+import type { Cel } from '../cel/cel.ts';
 import { type Identity, type KubeObject, groupOf, versionOf } from '../kubernetes/object.ts';
 import { removalOf } from '../kubernetes/removed-apis.ts';
 import { isClusterScoped, scopedIdentityOf } from '../kubernetes/scope.ts';
-import type { Cel } from '../support/cel.ts';
 import { type Severity, formatLocation } from '../support/diagnostic.ts';
 import { decode } from './admission/decode.ts';
 import { pluralOf } from './admission/match.ts';

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
+import type { Cel } from '../cel/cel.ts';
 import { type Resource, identityKey, isCrd } from '../kubernetes/object.ts';
 import type { Sources } from '../package/sources.ts';
-import type { Cel } from '../support/cel.ts';
 import { remember } from '../support/collections.ts';
 import { type Diagnostic, formatLocation } from '../support/diagnostic.ts';
 import { isWithin } from '../support/paths.ts';

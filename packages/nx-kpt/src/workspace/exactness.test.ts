@@ -11,7 +11,7 @@ import {
 import { describeWith } from '../../../../e2e/support/programs.ts';
 import { Repository } from '../../../../e2e/support/workspace.ts';
 import { formatOutput } from '../package/output.ts';
-import { Fingerprints } from './fingerprints.ts';
+import { Fingerprints } from './cache/fingerprints.ts';
 import { InputPlanner } from './graph/inputs.ts';
 import { StandaloneWorkspace } from './standalone.ts';
 

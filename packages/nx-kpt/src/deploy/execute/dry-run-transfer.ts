@@ -1,7 +1,7 @@
+import { ignoring } from '../../cluster/api-status-error.ts';
+import type { Cluster } from '../../cluster/cluster.ts';
 import type { KubeObject } from '../../kubernetes/object.ts';
 import { type Mapping, valueAt } from '../../yaml/value.ts';
-import { ignoring } from '../client/api-status-error.ts';
-import type { Cluster } from '../client/cluster.ts';
 import { locate, overlay, withItems, withoutFields } from '../plan/fields/field-set.ts';
 import { fieldsOf, isOurs, managerEntriesOf } from '../plan/fields/managers.ts';
 import type { FieldTransfer } from '../plan/fields/transfer.ts';

@@ -1,15 +1,15 @@
+import { ApiStatusError } from '../../cluster/api-status-error.ts';
+import type { Cluster } from '../../cluster/cluster.ts';
 import { dependenciesOf, needsOf, provisionsOf } from '../../kubernetes/needs.ts';
 import { type KubeObject, describeIdentity, isCrd } from '../../kubernetes/object.ts';
 import { equal } from '../../yaml/value.ts';
-import { ApiStatusError } from '../client/api-status-error.ts';
-import type { Cluster } from '../client/cluster.ts';
 import { hasSameContent, withoutOwner } from '../live.ts';
 import type { Prerequisites } from '../observe/prerequisites.ts';
 import type { WaitOptions } from '../options.ts';
 import { overlay } from '../plan/fields/field-set.ts';
 import { managerEntriesOf } from '../plan/fields/managers.ts';
 import { PlanOutdated } from '../plan/outdated.ts';
-import type { Plan, DryRunResult, DryRunResults, Step } from '../plan/plan.ts';
+import type { DryRunResult, DryRunResults, Plan, Step } from '../plan/plan.ts';
 import { isHook } from '../runs.ts';
 import { dryRunWithTransfer } from './dry-run-transfer.ts';
 import { explainRefusal, retryingTemporary } from './refusals.ts';

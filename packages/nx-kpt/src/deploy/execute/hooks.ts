@@ -1,7 +1,7 @@
+import type { Cluster, LiveObjects } from '../../cluster/cluster.ts';
 import { type KubeObject, annotationOf, describeIdentity, isCrd } from '../../kubernetes/object.ts';
 import { splitList } from '../../package/annotations.ts';
 import { DiagnosticError, attemptAsync } from '../../support/diagnostic.ts';
-import type { Cluster, LiveObjects } from '../client/cluster.ts';
 import { hasKeepAnnotation, ownerOf, uidOf } from '../live.ts';
 import type { Manifest } from '../manifests.ts';
 import type { ApplyOptions, Reporting } from '../options.ts';

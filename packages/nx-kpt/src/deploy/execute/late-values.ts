@@ -1,12 +1,12 @@
+import type { Cluster, LiveObjects } from '../../cluster/cluster.ts';
 import { substitutionsOf } from '../../kubernetes/mutation.ts';
 import { type KubeObject, describeIdentity } from '../../kubernetes/object.ts';
 import type { SecretMasker } from '../../secrets/masker.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
-import type { Cluster, LiveObjects } from '../client/cluster.ts';
+import { poll } from '../../support/poll.ts';
 import { resolveLateValues } from '../late-values/resolve.ts';
 import type { Manifest } from '../manifests.ts';
 import type { ApplyOptions } from '../options.ts';
-import { poll } from '../poll.ts';
 
 export interface Written {
   /** The package's objects so far: as the server gave them, and as they were sent. */

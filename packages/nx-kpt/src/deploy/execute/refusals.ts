@@ -1,12 +1,12 @@
+import { ApiStatusError } from '../../cluster/api-status-error.ts';
 import { describeIdentity } from '../../kubernetes/object.ts';
 import { SecretMasker } from '../../secrets/masker.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
+import { poll } from '../../support/poll.ts';
 import { stringAt } from '../../yaml/value.ts';
-import { ApiStatusError } from '../client/api-status-error.ts';
 import type { Manifest } from '../manifests.ts';
 import type { WaitOptions } from '../options.ts';
 import { isProtectedKind } from '../plan/data-loss.ts';
-import { poll } from '../poll.ts';
 
 export const REPLACE = 'nx-kpt.dev/replace';
 

@@ -1,14 +1,14 @@
+import { ApiStatusError, ignoring } from '../../cluster/api-status-error.ts';
+import type { Cluster } from '../../cluster/cluster.ts';
 import { type KubeObject, OWNING_INVENTORY, describeIdentity } from '../../kubernetes/object.ts';
 import { groupBy } from '../../support/collections.ts';
 import { DiagnosticError, attempt, attemptAsync, throwAll } from '../../support/diagnostic.ts';
-import { ApiStatusError, ignoring } from '../client/api-status-error.ts';
-import type { Cluster } from '../client/cluster.ts';
+import { poll } from '../../support/poll.ts';
 import { ownerOf, uidOf } from '../live.ts';
 import type { ChangeOptions, Reporting } from '../options.ts';
 import { inheritedFields } from '../plan/fields/transfer.ts';
 import type { Removal, RemovalPlan } from '../plan/plan.ts';
 import { stage } from '../plan/stages.ts';
-import { poll } from '../poll.ts';
 import { waitUntilGone } from '../readiness/wait.ts';
 import { changeOfRemoval } from '../report/plan.ts';
 import type { ClusterClient } from '../target.ts';

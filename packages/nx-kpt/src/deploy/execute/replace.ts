@@ -1,8 +1,8 @@
+import { ApiStatusError, ignoring } from '../../cluster/api-status-error.ts';
+import { type Address, type Cluster, FIELD_MANAGER } from '../../cluster/cluster.ts';
 import { type KubeObject, annotationOf, describeIdentity } from '../../kubernetes/object.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
 import { type Value, entriesOf, isMapping, put, valueAt } from '../../yaml/value.ts';
-import { ApiStatusError, ignoring } from '../client/api-status-error.ts';
-import { type Address, type Cluster, FIELD_MANAGER } from '../client/cluster.ts';
 import { hasKeepAnnotation, uidOf } from '../live.ts';
 import { type Manifest, bodyOf } from '../manifests.ts';
 import { dependentsOf, possibleDependentsIn } from '../observe/cascade.ts';

@@ -1,3 +1,4 @@
+import type { Cluster, LiveObjects } from '../../cluster/cluster.ts';
 import { dependenciesOf } from '../../kubernetes/needs.ts';
 import {
   type Identity,
@@ -10,14 +11,13 @@ import {
 import type { SecretMasker } from '../../secrets/masker.ts';
 import { DiagnosticError, attemptAsync, throwAll } from '../../support/diagnostic.ts';
 import { equal } from '../../yaml/value.ts';
-import type { Cluster, LiveObjects } from '../client/cluster.ts';
 import { appliedDigest } from '../inventory/digests.ts';
 import type { Edit } from '../inventory/store.ts';
 import { hasSameContent } from '../live.ts';
 import type { Manifest } from '../manifests.ts';
 import type { ApplyOptions, Reporting } from '../options.ts';
 import { PlanOutdated } from '../plan/outdated.ts';
-import type { Plan, DryRunResult, DryRunResults, Step } from '../plan/plan.ts';
+import type { DryRunResult, DryRunResults, Plan, Step } from '../plan/plan.ts';
 import { readinessOf } from '../readiness/rules.ts';
 import { waitUntilReady } from '../readiness/wait.ts';
 import type { Change } from '../report/changes.ts';

@@ -1,8 +1,8 @@
+import { type ApiStatusError, hasHttpStatus } from '../../cluster/api-status-error.ts';
+import { applyRequest, onlyIfNew } from '../../cluster/apply-request.ts';
+import type { Cluster } from '../../cluster/cluster.ts';
 import type { KubeObject } from '../../kubernetes/object.ts';
 import { stringAt } from '../../yaml/value.ts';
-import { type ApiStatusError, hasHttpStatus } from '../client/api-status-error.ts';
-import { applyRequest, onlyIfNew } from '../client/apply-request.ts';
-import type { Cluster } from '../client/cluster.ts';
 import { bodyOf } from '../manifests.ts';
 import { type Conflict, mayOverride } from '../plan/fields/managers.ts';
 import type { Step } from '../plan/plan.ts';

@@ -1,7 +1,7 @@
+import { ApiStatusError, ignoring } from '../../cluster/api-status-error.ts';
+import type { Cluster } from '../../cluster/cluster.ts';
 import { type KubeObject, OWNING_INVENTORY, describeIdentity } from '../../kubernetes/object.ts';
 import type { Mapping } from '../../yaml/value.ts';
-import { ApiStatusError, ignoring } from '../client/api-status-error.ts';
-import type { Cluster } from '../client/cluster.ts';
 import { hasSameContent, ownerOf } from '../live.ts';
 import type { ApplyOptions } from '../options.ts';
 import { conflictError } from '../plan/checks/field-conflict.ts';

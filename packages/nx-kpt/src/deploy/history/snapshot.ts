@@ -1,3 +1,5 @@
+import type { Address } from '../../cluster/cluster.ts';
+import { APPLY_TIME_MUTATION } from '../../kubernetes/mutation.ts';
 import {
   type Identity,
   type KubeObject,
@@ -5,11 +7,9 @@ import {
   annotationOf,
   identityKey,
 } from '../../kubernetes/object.ts';
-import { APPLY_TIME_MUTATION } from '../../kubernetes/mutation.ts';
 import { KPTFILE } from '../../package/kptfile.ts';
 import { joinPath } from '../../support/paths.ts';
 import { mappingAt } from '../../yaml/value.ts';
-import type { Address } from '../client/cluster.ts';
 import { type Commit, pathOf } from '../inventory/inventory.ts';
 import { isTerminating, ownerOf, withAnnotation } from '../live.ts';
 import { toFieldsV1, withOnlyFields } from '../plan/fields/field-set.ts';

@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
+import { ApiStatusError, ignoring } from '../../cluster/api-status-error.ts';
+import { type Address, type Cluster, FIELD_MANAGER } from '../../cluster/cluster.ts';
 import { type KubeObject, annotationOf, identityOf } from '../../kubernetes/object.ts';
 import { DiagnosticError, attemptAsync } from '../../support/diagnostic.ts';
 import { stringAt } from '../../yaml/value.ts';
-import { ApiStatusError, ignoring } from '../client/api-status-error.ts';
-import { type Address, type Cluster, FIELD_MANAGER } from '../client/cluster.ts';
 import { type Inventory, type InventoryName, RESOURCE_GROUP } from '../inventory/inventory.ts';
 import { uidOf } from '../live.ts';
 import {

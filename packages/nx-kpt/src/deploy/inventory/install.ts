@@ -1,8 +1,8 @@
+import { hasHttpStatus, ignoring } from '../../cluster/api-status-error.ts';
+import type { Cluster } from '../../cluster/cluster.ts';
 import { type KubeObject, identityOf } from '../../kubernetes/object.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
-import type { Cluster } from '../client/cluster.ts';
-import { ignoring, hasHttpStatus } from '../client/api-status-error.ts';
-import { poll } from '../poll.ts';
+import { poll } from '../../support/poll.ts';
 import { RESOURCE_GROUP } from './inventory.ts';
 
 const SERVED_WITHIN_SECONDS = 60;

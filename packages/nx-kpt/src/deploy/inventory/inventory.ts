@@ -1,3 +1,4 @@
+import type { Address } from '../../cluster/cluster.ts';
 import {
   type Identity,
   type KubeObject,
@@ -6,7 +7,6 @@ import {
 } from '../../kubernetes/object.ts';
 import { textsOf } from '../../yaml/trivia.ts';
 import { type Mapping, mappingAt, mappingsAt, stringAt } from '../../yaml/value.ts';
-import type { Address } from '../client/cluster.ts';
 import { inCurrentGroup } from '../live.ts';
 
 export const RESOURCE_GROUP = {

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import type { Cluster } from '../../cluster/cluster.ts';
 import { DiagnosticError, attemptAsync } from '../../support/diagnostic.ts';
-import type { Cluster } from '../client/cluster.ts';
+import { poll } from '../../support/poll.ts';
 import type { ChangeOptions } from '../options.ts';
 import { PlanOutdated } from '../plan/outdated.ts';
-import { poll } from '../poll.ts';
 import type { ClusterClient } from '../target.ts';
 import type { InventoryChoice } from './choice.ts';
 import { type Inventory, type InventoryName, type Lock, pathOf } from './inventory.ts';

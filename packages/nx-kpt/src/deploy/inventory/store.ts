@@ -1,11 +1,11 @@
 import pLimit from 'p-limit';
+import { ApiStatusError, hasHttpStatus, ignoring } from '../../cluster/api-status-error.ts';
+import { applyRequest, onlyIfNew } from '../../cluster/apply-request.ts';
+import type { Cluster } from '../../cluster/cluster.ts';
 import { type Identity, type KubeObject, identityKey } from '../../kubernetes/object.ts';
 import { lazy, remember } from '../../support/collections.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
 import { equal } from '../../yaml/value.ts';
-import { ApiStatusError, hasHttpStatus, ignoring } from '../client/api-status-error.ts';
-import { applyRequest, onlyIfNew } from '../client/apply-request.ts';
-import type { Cluster } from '../client/cluster.ts';
 import { RevisionStore } from '../history/store.ts';
 import { InventoryCache } from './cache.ts';
 import type { InventoryChoice } from './choice.ts';

@@ -1,3 +1,4 @@
+import { listIfAllowed } from '../../cluster/list.ts';
 import type { KubeObject } from '../../kubernetes/object.ts';
 import { unique } from '../../support/collections.ts';
 import { stringAt } from '../../yaml/value.ts';
@@ -5,7 +6,6 @@ import { dropsReplicas } from '../plan/fields/transfer.ts';
 import type { Observation } from '../plan/observation.ts';
 import type { PackageTarget } from '../target.ts';
 import type { DeploymentTargets } from '../targets.ts';
-import { listIfAllowed } from '../list.ts';
 import { neighboursOf } from './neighbours.ts';
 
 const AUTOSCALER = { group: 'autoscaling', kind: 'HorizontalPodAutoscaler' };

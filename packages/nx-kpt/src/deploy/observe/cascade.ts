@@ -1,3 +1,7 @@
+import { ignoring } from '../../cluster/api-status-error.ts';
+import type { Cluster } from '../../cluster/cluster.ts';
+import type { ServedKind } from '../../cluster/discovery.ts';
+import { listIfAllowed } from '../../cluster/list.ts';
 import {
   type Identity,
   type KubeObject,
@@ -7,11 +11,7 @@ import {
 } from '../../kubernetes/object.ts';
 import { reachableFrom } from '../../support/graph.ts';
 import { stringAt } from '../../yaml/value.ts';
-import { ignoring } from '../client/api-status-error.ts';
-import type { Cluster } from '../client/cluster.ts';
-import type { ServedKind } from '../client/discovery.ts';
 import { RESOURCE_GROUP } from '../inventory/inventory.ts';
-import { listIfAllowed } from '../list.ts';
 import { hasKeepAnnotation, isTerminating, ownerOf, parentUidsOf, uidOf } from '../live.ts';
 
 /** Volume claims, and the controller that can stand between them and a deleted object. */

@@ -1,7 +1,7 @@
+import type { LiveObjects } from '../../cluster/cluster.ts';
 import { substitutionsOf } from '../../kubernetes/mutation.ts';
 import { ANNOTATIONS } from '../../package/annotations.ts';
 import { lazy } from '../../support/collections.ts';
-import type { LiveObjects } from '../client/cluster.ts';
 import { type ValueSources, resolveLateValues } from '../late-values/resolve.ts';
 import { configKeysOf } from '../late-values/restart.ts';
 import type { Manifest } from '../manifests.ts';

@@ -1,7 +1,7 @@
+import type { LiveObjects } from '../../cluster/cluster.ts';
 import { pathOf } from '../inventory/inventory.ts';
 import { recordedRuns } from '../inventory/runs.ts';
 import { inventoriesOf } from '../inventory/set.ts';
-import type { LiveObjects } from '../client/cluster.ts';
 import { isTerminating, uidOf } from '../live.ts';
 import { type Manifest, manifestsOf } from '../manifests.ts';
 import type { ApplyOptions } from '../options.ts';

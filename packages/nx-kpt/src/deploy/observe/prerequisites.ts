@@ -1,3 +1,5 @@
+import { hasHttpStatus } from '../../cluster/api-status-error.ts';
+import { type Address, FIELD_MANAGER } from '../../cluster/cluster.ts';
 import { dependenciesOf } from '../../kubernetes/needs.ts';
 import {
   type Identity,
@@ -10,15 +12,13 @@ import {
 import { removalAdvice } from '../../kubernetes/removed-apis.ts';
 import { scopedIdentityOf } from '../../kubernetes/scope.ts';
 import { DiagnosticError, throwAll } from '../../support/diagnostic.ts';
+import { poll } from '../../support/poll.ts';
 import { type Value, equal, mappingsAt } from '../../yaml/value.ts';
-import { type Address, FIELD_MANAGER } from '../client/cluster.ts';
-import { hasHttpStatus } from '../client/api-status-error.ts';
 import { recordedRuns } from '../inventory/runs.ts';
 import { isTerminating, ownerOf } from '../live.ts';
 import type { Manifest } from '../manifests.ts';
 import type { ApplyOptions } from '../options.ts';
 import { managersOf } from '../plan/fields/managers.ts';
-import { poll } from '../poll.ts';
 import { waitUntilReady } from '../readiness/wait.ts';
 import type { PackageTarget } from '../target.ts';
 import type { DeploymentTargets } from '../targets.ts';

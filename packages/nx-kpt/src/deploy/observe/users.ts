@@ -1,10 +1,10 @@
+import type { Cluster } from '../../cluster/cluster.ts';
+import { listIfAllowed } from '../../cluster/list.ts';
 import { type Identity, type KubeObject, identityKey } from '../../kubernetes/object.ts';
 import { KINDS_USED_BY_PODS, requiredByPods } from '../../kubernetes/pod-spec.ts';
 import { remember, unique } from '../../support/collections.ts';
 import { reachableFrom } from '../../support/graph.ts';
 import { mappingsAt, stringAt, valueAt } from '../../yaml/value.ts';
-import type { Cluster } from '../client/cluster.ts';
-import { listIfAllowed } from '../list.ts';
 import { isTerminating, parentUidsOf, uidOf } from '../live.ts';
 import type { User } from '../plan/observation.ts';
 

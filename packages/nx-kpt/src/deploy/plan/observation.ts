@@ -1,5 +1,5 @@
+import type { LiveObjects } from '../../cluster/cluster.ts';
 import type { Identity, KubeObject, Resource } from '../../kubernetes/object.ts';
-import type { LiveObjects } from '../client/cluster.ts';
 import type { Declarations } from '../declarations.ts';
 import type { InventoryChoice } from '../inventory/choice.ts';
 import type { Inventory, InventoryOwner } from '../inventory/inventory.ts';

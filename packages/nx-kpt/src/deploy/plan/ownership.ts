@@ -1,6 +1,6 @@
+import { FIELD_MANAGER } from '../../cluster/cluster.ts';
 import { type KubeObject, annotationOf } from '../../kubernetes/object.ts';
 import { unique } from '../../support/collections.ts';
-import { FIELD_MANAGER } from '../client/cluster.ts';
 import { describeOwner, pathOf, scopeKey } from '../inventory/inventory.ts';
 import { ownerOf } from '../live.ts';
 import type { Manifest } from '../manifests.ts';

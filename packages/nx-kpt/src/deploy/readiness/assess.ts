@@ -1,7 +1,7 @@
+import { ignoring } from '../../cluster/api-status-error.ts';
+import type { Cluster } from '../../cluster/cluster.ts';
 import type { KubeObject } from '../../kubernetes/object.ts';
 import { stringAt, valueAt } from '../../yaml/value.ts';
-import { ignoring } from '../client/api-status-error.ts';
-import type { Cluster } from '../client/cluster.ts';
 import { isTerminating } from '../live.ts';
 import { mustComplete } from '../runs.ts';
 import { eventsAbout } from './causes.ts';

@@ -1,9 +1,9 @@
+import type { Cluster } from '../../cluster/cluster.ts';
+import { listIfAllowed } from '../../cluster/list.ts';
 import { type KubeObject, describeObject } from '../../kubernetes/object.ts';
 import { podSpecPathOf } from '../../kubernetes/pod-spec.ts';
 import { textsOf } from '../../yaml/trivia.ts';
 import { type Mapping, listAt, mappingAt, mappingsAt, stringAt } from '../../yaml/value.ts';
-import type { Cluster } from '../client/cluster.ts';
-import { listIfAllowed } from '../list.ts';
 import { isTerminating, uidOf } from '../live.ts';
 import { mustComplete } from '../runs.ts';
 import { endOfLog } from './logs.ts';

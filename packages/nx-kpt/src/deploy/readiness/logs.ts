@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
+import type { Cluster } from '../../cluster/cluster.ts';
 import { type KubeObject, describeObject, identityOf } from '../../kubernetes/object.ts';
 import { DiagnosticError, attemptAsync } from '../../support/diagnostic.ts';
 import { mappingsAt, stringAt, valueAt } from '../../yaml/value.ts';
-import type { Cluster } from '../client/cluster.ts';
 
 const LINES = 20;
 

@@ -1,11 +1,11 @@
+import type { Address, Cluster, LiveObjects } from '../../cluster/cluster.ts';
 import { type KubeObject, describeIdentity, identityKey } from '../../kubernetes/object.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
+import { poll } from '../../support/poll.ts';
 import { count } from '../../support/words.ts';
 import { listAt } from '../../yaml/value.ts';
-import type { Address, Cluster, LiveObjects } from '../client/cluster.ts';
 import { isTerminating } from '../live.ts';
 import type { WaitOptions } from '../options.ts';
-import { poll } from '../poll.ts';
 import { assessReadiness } from './assess.ts';
 import { causesOf } from './causes.ts';
 import { type Readiness, readinessOf } from './rules.ts';

@@ -1,9 +1,9 @@
+import type { Cluster } from '../../cluster/cluster.ts';
 import type { Resource } from '../../kubernetes/object.ts';
 import { type ProvidesRequires, providesRequiresOf } from '../../kubernetes/order.ts';
 import { lazy, remember } from '../../support/collections.ts';
 import { DiagnosticError, attemptAsync, messageOf } from '../../support/diagnostic.ts';
 import { reachableFrom } from '../../support/graph.ts';
-import type { Cluster } from '../client/cluster.ts';
 import { destroyPackage } from '../destroy.ts';
 import { type InventorySet, inventoriesOf, inventorySet } from '../inventory/set.ts';
 import { findNeighbours } from '../observe/neighbours.ts';

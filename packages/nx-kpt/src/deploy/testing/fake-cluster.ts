@@ -1,6 +1,6 @@
 import { parse } from 'yaml';
+import { ApiStatusError } from '../../cluster/api-status-error.ts';
 import { identityKey } from '../../kubernetes/object.ts';
-import { ApiStatusError } from '../client/api-status-error.ts';
 import { overlay } from '../plan/fields/field-set.ts';
 
 /** As much of an API server as ConfigMaps and inventories need, in memory. */

@@ -1,5 +1,5 @@
 import type { ExecutorContext, TaskGraph } from '@nx/devkit';
-import { type JobStatus, runJobs } from '../../workspace/scheduler.ts';
+import { type JobStatus, runJobs } from '../../commands/scheduler.ts';
 import type { Scope } from '../../workspace/scope.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { idOf, workspaceOf } from './nx-run.ts';

@@ -1,5 +1,5 @@
+import type { Command, Request } from '../../commands/command.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
-import type { Command, Request } from '../../workspace/deployment/command.ts';
 import { type Executors, type Task, defineExecutor } from './batch.ts';
 import { refuseLostFlags } from './cluster-flags.ts';
 import type { OptionsSchema } from './options.ts';

@@ -1,12 +1,12 @@
 import { existsSync, lstatSync, mkdirSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join, posix, relative, resolve, sep } from 'node:path';
 import { type GeneratorCallback, type Tree, globAsync, logger } from '@nx/devkit';
+import type { FileTree } from '../../generate/file-tree.ts';
 import type { Files, FolderContents } from '../../migrate/files.ts';
 import { FOREIGN_FOLDERS, OUTPUT_FOLDER } from '../../package/listing.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
 import { decodeText } from '../../support/files.ts';
 import { escapes } from '../../support/paths.ts';
-import type { FileTree } from '../../workspace/generate/file-tree.ts';
 
 /**
  * Lets `edit` change Nx's tree. The tree cannot hold a symbolic link, so links are made by the

@@ -1,5 +1,5 @@
 import type { PostTasksExecution, PreTasksExecution } from '@nx/devkit';
-import { type RunIdentity, forgetRun } from '../../workspace/output-claims.ts';
+import { type RunIdentity, forgetRun } from '../../workspace/cache/output-locks.ts';
 import type { NxKptOptions } from '../../workspace/settings.ts';
 import { reasonToSkipCache } from './cache-safety.ts';
 import { configurationIn } from './configuration.ts';

@@ -1,3 +1,4 @@
+import type { Cel } from '../../cel/cel.ts';
 import {
   type KubeObject,
   type Resource,
@@ -5,7 +6,6 @@ import {
   isNamespace,
   versionOf,
 } from '../../kubernetes/object.ts';
-import type { Cel } from '../../support/cel.ts';
 import { groupBy, lazy, remember } from '../../support/collections.ts';
 import { formatLocation } from '../../support/diagnostic.ts';
 import { listAt, mappingAt, stringAt, valueAt } from '../../yaml/value.ts';

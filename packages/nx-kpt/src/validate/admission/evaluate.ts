@@ -1,6 +1,6 @@
+import { type Cel, type CelFailure, CelUnavailable, toCel } from '../../cel/cel.ts';
 import type { KubeObject } from '../../kubernetes/object.ts';
 import { secretFieldsOf } from '../../secrets/definition.ts';
-import { type Cel, type CelFailure, CelUnavailable, toCel } from '../../support/cel.ts';
 import { lazy } from '../../support/collections.ts';
 import { type FieldPath, type Mapping, mappingsAt, stringAt } from '../../yaml/value.ts';
 import { type CelVariables, Evaluation, oneLine } from '../cel/expressions.ts';

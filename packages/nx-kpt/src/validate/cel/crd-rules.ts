@@ -1,5 +1,5 @@
+import { type Cel, withoutLiterals } from '../../cel/cel.ts';
 import { isCiphertext } from '../../secrets/sops/document.ts';
-import { type Cel, withoutLiterals } from '../../support/cel.ts';
 import { lazy } from '../../support/collections.ts';
 import {
   type FieldPath,

@@ -1,4 +1,4 @@
-import { type Cel, type CelFailure, loadCel } from '../../support/cel.ts';
+import { type Cel, type CelFailure, loadCel } from '../../cel/cel.ts';
 import { KUBERNETES_FORMATS, OPENAPI_FORMATS } from '../schema/formats.ts';
 
 export type CelVariables = Readonly<Record<string, unknown>>;

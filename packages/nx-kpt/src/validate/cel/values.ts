@@ -1,5 +1,5 @@
+import { type Cel, CelUnavailable, toCel } from '../../cel/cel.ts';
 import { isCiphertext } from '../../secrets/sops/document.ts';
-import { type Cel, CelUnavailable, toCel } from '../../support/cel.ts';
 import { type Mapping, type Value, entriesOf, isMapping } from '../../yaml/value.ts';
 import { type Schema, fieldSchema } from '../schema/schema.ts';
 

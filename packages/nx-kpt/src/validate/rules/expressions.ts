@@ -1,4 +1,4 @@
-import type { Cel } from '../../support/cel.ts';
+import type { Cel } from '../../cel/cel.ts';
 import { stringAt } from '../../yaml/value.ts';
 import { errorIf } from '../field-error.ts';
 import type { Rule, Rules } from './rule.ts';

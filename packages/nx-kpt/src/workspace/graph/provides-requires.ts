@@ -9,7 +9,7 @@ import { MetadataRenderer } from '../../render/metadata-render.ts';
 import { DiagnosticError, attemptAsync } from '../../support/diagnostic.ts';
 import { replaceFiles } from '../../support/files.ts';
 import { type ValidationSummary, validationSummaryOf } from '../../validate/providers.ts';
-import { buildId } from '../build-id.ts';
+import { buildId } from '../cache/plugin-digest.ts';
 import { dataPath } from '../data-folder.ts';
 
 type Entry = ProvidesRequires & { readonly validation: ValidationSummary };

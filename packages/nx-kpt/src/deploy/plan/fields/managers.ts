@@ -1,6 +1,6 @@
+import { FIELD_MANAGER } from '../../../cluster/cluster.ts';
 import { type KubeObject, OWNING_INVENTORY } from '../../../kubernetes/object.ts';
 import { type Mapping, mappingAt, mappingsAt, stringAt } from '../../../yaml/value.ts';
-import { FIELD_MANAGER } from '../../client/cluster.ts';
 import { type ManagedPath, managedPath, pathsIn } from './field-set.ts';
 
 /**

@@ -1,6 +1,6 @@
+import { FIELD_MANAGER } from '../../../cluster/cluster.ts';
 import type { KubeObject } from '../../../kubernetes/object.ts';
 import { type Mapping, valueAt } from '../../../yaml/value.ts';
-import { FIELD_MANAGER } from '../../client/cluster.ts';
 import { changedByHand, removedAfterEdit } from './changed-by-hand.ts';
 import {
   type ManagedPath,

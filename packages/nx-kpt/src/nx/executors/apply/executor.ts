@@ -1,4 +1,4 @@
-import { type ApplyFlags, startApply } from '../../../workspace/deployment/apply.ts';
+import { type ApplyFlags, startApply } from '../../../commands/apply.ts';
 import { defineClusterExecutor } from '../cluster-executor.ts';
 import schema from './schema.json' with { type: 'json' };
 

@@ -1,4 +1,4 @@
-import { type DestroyFlags, startDestroy } from '../../../workspace/deployment/destroy.ts';
+import { type DestroyFlags, startDestroy } from '../../../commands/destroy.ts';
 import { defineClusterExecutor } from '../cluster-executor.ts';
 import schema from './schema.json' with { type: 'json' };
 

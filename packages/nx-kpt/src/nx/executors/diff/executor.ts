@@ -1,4 +1,4 @@
-import { type DiffFlags, startDiff } from '../../../workspace/deployment/diff.ts';
+import { type DiffFlags, startDiff } from '../../../commands/diff.ts';
 import { defineClusterExecutor } from '../cluster-executor.ts';
 import schema from './schema.json' with { type: 'json' };
 

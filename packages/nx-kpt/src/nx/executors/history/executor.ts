@@ -1,5 +1,5 @@
-import type { ClusterOptions } from '../../../workspace/deployment/command.ts';
-import { startHistory } from '../../../workspace/deployment/history.ts';
+import type { ClusterOptions } from '../../../commands/command.ts';
+import { startHistory } from '../../../commands/history.ts';
 import { defineClusterExecutor } from '../cluster-executor.ts';
 import schema from './schema.json' with { type: 'json' };
 

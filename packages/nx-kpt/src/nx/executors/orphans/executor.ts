@@ -1,4 +1,4 @@
-import { type OrphansFlags, startOrphans } from '../../../workspace/deployment/orphans.ts';
+import { type OrphansFlags, startOrphans } from '../../../commands/orphans.ts';
 import { defineClusterExecutor } from '../cluster-executor.ts';
 import schema from './schema.json' with { type: 'json' };
 

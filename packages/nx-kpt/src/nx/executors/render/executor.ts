@@ -1,7 +1,7 @@
 import type { StepResult } from '../../../render/pipeline.ts';
 import { DiagnosticError, formatLocation } from '../../../support/diagnostic.ts';
 import { count } from '../../../support/words.ts';
-import { Fingerprints } from '../../../workspace/fingerprints.ts';
+import { Fingerprints } from '../../../workspace/cache/fingerprints.ts';
 import { defineExecutor } from '../batch.ts';
 import { cacheGuard } from '../cache-guard.ts';
 import { follows, idOf } from '../nx-run.ts';

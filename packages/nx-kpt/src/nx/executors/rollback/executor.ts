@@ -1,4 +1,4 @@
-import { type RollbackFlags, startRollback } from '../../../workspace/deployment/rollback.ts';
+import { type RollbackFlags, startRollback } from '../../../commands/rollback.ts';
 import { defineClusterExecutor } from '../cluster-executor.ts';
 import schema from './schema.json' with { type: 'json' };
 

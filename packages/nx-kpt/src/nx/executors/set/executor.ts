@@ -1,7 +1,7 @@
 import { DiagnosticError } from '../../../support/diagnostic.ts';
-import { Fingerprints } from '../../../workspace/fingerprints.ts';
+import { Fingerprints } from '../../../workspace/cache/fingerprints.ts';
+import { removeStaleOutput } from '../../../workspace/cache/stale-output.ts';
 import { describeValues, writeValues } from '../../../workspace/set.ts';
-import { removeStaleOutput } from '../../../workspace/stale-output.ts';
 import { type TaskOptions, defineExecutor } from '../batch.ts';
 import { checkBuildTargets } from './build-targets.ts';
 import { refuseDroppedConfiguration, refuseMistakenFlags } from './flags.ts';

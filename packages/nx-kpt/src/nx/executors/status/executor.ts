@@ -1,4 +1,4 @@
-import { type StatusFlags, startStatus } from '../../../workspace/deployment/status.ts';
+import { type StatusFlags, startStatus } from '../../../commands/status.ts';
 import { defineClusterExecutor } from '../cluster-executor.ts';
 import schema from './schema.json' with { type: 'json' };
 

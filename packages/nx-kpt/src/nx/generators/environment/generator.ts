@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { GeneratorCallback, Tree } from '@nx/devkit';
-import { addOverlays, withEnvironment } from '../../../workspace/generate/environment.ts';
+import { addOverlays, withEnvironment } from '../../../generate/environment.ts';
 import init from '../init/generator.ts';
 import { readSettings, writeOptions } from '../settings.ts';
 import { editTree } from '../tree-files.ts';

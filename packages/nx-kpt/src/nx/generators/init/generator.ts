@@ -1,8 +1,8 @@
 import type { NxJsonConfiguration, Tree } from '@nx/devkit';
+import { appendLines, linesOf } from '../../../generate/lines.ts';
 import { OUTPUT_FOLDER } from '../../../package/listing.ts';
-import { requireSupportedNx } from '../../plugin/version.ts';
 import { foldersAbove } from '../../../support/paths.ts';
-import { appendLines, linesOf } from '../../../workspace/generate/lines.ts';
+import { requireSupportedNx } from '../../plugin/version.ts';
 
 const IGNORED = ['node_modules', '.nx/cache', '.nx/workspace-data', OUTPUT_FOLDER];
 

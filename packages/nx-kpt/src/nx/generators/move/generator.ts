@@ -1,5 +1,5 @@
 import type { GeneratorCallback, Tree } from '@nx/devkit';
-import { movePackage } from '../../../workspace/generate/move.ts';
+import { movePackage } from '../../../generate/move.ts';
 import { editTree } from '../tree-files.ts';
 
 export interface MoveOptions {

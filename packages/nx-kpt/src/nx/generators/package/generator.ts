@@ -1,6 +1,6 @@
 import { type GeneratorCallback, type Tree, readNxJson } from '@nx/devkit';
+import { createPackage } from '../../../generate/package/create.ts';
 import { parseAssignments } from '../../../values/requests.ts';
-import { createPackage } from '../../../workspace/generate/package/create.ts';
 import init from '../init/generator.ts';
 import { pluginEntryOf } from '../settings.ts';
 import { editTree } from '../tree-files.ts';

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { type Tree, createProjectGraphAsync, getProjects } from '@nx/devkit';
+import type { Service } from '../../../generate/package/service.ts';
 import { DiagnosticError } from '../../../support/diagnostic.ts';
 import { didYouMean } from '../../../support/words.ts';
-import type { Service } from '../../../workspace/generate/package/service.ts';
 
 /** The graph has the targets that plugins infer, and the tree has a project that was just generated. */
 export async function findService(tree: Tree, name: string): Promise<Service> {

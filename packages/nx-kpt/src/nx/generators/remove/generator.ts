@@ -1,5 +1,5 @@
 import type { GeneratorCallback, Tree } from '@nx/devkit';
-import { removePackage } from '../../../workspace/generate/remove.ts';
+import { removePackage } from '../../../generate/remove.ts';
 import { readOptions } from '../settings.ts';
 import { editTree } from '../tree-files.ts';
 

@@ -1,0 +1,158 @@
+import { posix, relative, sep } from 'node:path';
+import { ANNOTATIONS, splitList } from '../package/annotations.ts';
+import { KPTFILE, type Kptfile, stepsOf } from '../package/kptfile.ts';
+import { localSourceFor, localUpstreamOf } from '../package/local-upstream.ts';
+import { KUSTOMIZATION_NAMES, isKustomizationFile } from '../package/resources.ts';
+import type { Sources } from '../package/sources.ts';
+import {
+  referencesOfKustomization,
+  referencesOfPlugin,
+} from '../render/builders/kustomize/references.ts';
+import { isRemote } from '../render/builders/kustomize/remotes.ts';
+import { execOf, isFile } from '../render/external/exec.ts';
+import { DiagnosticError, attempt } from '../support/diagnostic.ts';
+import { escapes, isWithin, joinPath } from '../support/paths.ts';
+import { dependencyAt } from '../workspace/graph/package-analysis.ts';
+import { readYaml } from '../yaml/read.ts';
+import type { FieldPath } from '../yaml/value.ts';
+import type { FileTree } from './file-tree.ts';
+
+/** Gives the path that a file or folder has after a move. */
+export type Relocate = (path: string) => string;
+
+/** A path that one file of the workspace holds to another. */
+export interface PathReference {
+  readonly kind: 'depends-on' | 'upstream' | 'kustomize' | 'exec';
+  readonly file: string;
+  /** The position of the document in the file. */
+  readonly document: number;
+  readonly field: FieldPath;
+  /** The path as it is written. The field may hold more than this. */
+  readonly text: string;
+  /** What it leads to, from the workspace's root. */
+  readonly target: string;
+  /** How it must be written after a move. */
+  readonly rewrite: (relocate: Relocate) => string;
+}
+
+/** Every reference in the workspace's Kptfiles and kustomizations, and in `extra` files such as git-ignored ones. */
+export async function findReferences(
+  tree: FileTree,
+  sources: Sources,
+  extra: readonly string[],
+): Promise<PathReference[]> {
+  const files = new Set([...(await tree.find([KPTFILE, ...KUSTOMIZATION_NAMES])), ...extra]);
+  return [...files].sort().flatMap((file) => {
+    const found = attempt(() => referencesIn(sources, file));
+    if (!(found instanceof DiagnosticError)) return found;
+    tree.warn(`${file} could not be read, so the paths in it were not checked: ${found.reason}`);
+    return [];
+  });
+}
+
+function referencesIn(sources: Sources, file: string): PathReference[] {
+  const directory = posix.dirname(file);
+  if (isKustomizationFile(file)) return inKustomization(sources, file, directory);
+  if (posix.basename(file) !== KPTFILE) return [];
+  const kptfile = sources.kptfile(directory);
+  return [inDependsOn, inUpstream, inExecSteps]
+    .flatMap((find) => find(sources, kptfile, directory))
+    .map((reference) => ({ ...reference, file, document: 0 }));
+}
+
+type InKptfile = Omit<PathReference, 'file' | 'document'>;
+
+function inDependsOn(sources: Sources, kptfile: Kptfile, directory: string): InKptfile[] {
+  return splitList(kptfile.annotations[ANNOTATIONS.dependsOn]).flatMap((text) => {
+    const target = dependencyAt(sources, directory, text);
+    if (target === undefined) return [];
+    const isFromRoot = joinPath('.', text) === target && !text.startsWith('.');
+    return {
+      kind: 'depends-on',
+      field: ['metadata', 'annotations', ANNOTATIONS.dependsOn],
+      text,
+      target,
+      rewrite: (relocate) =>
+        isFromRoot ? relocate(target) : explicitPath(relocate(directory), relocate(target)),
+    };
+  });
+}
+
+function inUpstream(sources: Sources, { upstream }: Kptfile, directory: string): InKptfile[] {
+  const target = localUpstreamOf(sources, directory);
+  if (!upstream || target === undefined) return [];
+  const folder: InKptfile = {
+    kind: 'upstream',
+    field: ['upstream', 'git', 'directory'],
+    text: upstream.directory,
+    target,
+    rewrite: (relocate) => localSourceFor(sources.root, relocate(target)).directory,
+  };
+  if (!upstream.repo.startsWith('..')) return [folder];
+  const top = joinPath(directory, upstream.repo);
+  const rewrite = (relocate: Relocate): string => pathBetween(relocate(directory), top);
+  return [
+    folder,
+    { ...folder, field: ['upstream', 'git', 'repo'], text: upstream.repo, target: top, rewrite },
+  ];
+}
+
+function inExecSteps(sources: Sources, kptfile: Kptfile, directory: string): InKptfile[] {
+  return stepsOf(kptfile).flatMap(({ exec, path }) => {
+    if (exec === undefined) return [];
+    const { cwd = '', files } = execOf(exec, directory, sources);
+    const base = relative(sources.root, cwd).replaceAll(sep, '/') || '.';
+    const words = exec
+      .split(/[\s=;|&<>()'"]+/)
+      .filter((word) => files.includes(joinPath(base, word)));
+    return words.map((text) => {
+      const target = joinPath(base, text);
+      const rewrite = (relocate: Relocate): string => {
+        const isStillAbove = isWithin(relocate(directory), relocate(base));
+        return explicitPath(relocate(isStillAbove ? base : directory), relocate(target));
+      };
+      return { kind: 'exec', field: [...path, 'exec'], text, target, rewrite };
+    });
+  });
+}
+
+/** The paths in a plugin's config start at the kustomization that uses it, as its own do. */
+function inKustomization(
+  sources: Sources,
+  file: string,
+  base: string,
+  find = referencesOfKustomization,
+): PathReference[] {
+  return readYaml(sources.text(file), file).flatMap(({ value }, document) =>
+    find(value)
+      .filter(({ target }) => !isRemote(target) && !posix.isAbsolute(target))
+      .flatMap(({ target: text, path: field, role }) => {
+        const target = joinPath(base, text);
+        const rewrite = (relocate: Relocate): string =>
+          pathBetween(relocate(base), relocate(target));
+        const own: PathReference = {
+          kind: 'kustomize',
+          file,
+          document,
+          field,
+          text,
+          target,
+          rewrite,
+        };
+        const isPlugin = role === 'plugins' && isFile(posix.join(sources.root, target));
+        return isPlugin
+          ? [own, ...inKustomization(sources, target, base, referencesOfPlugin)]
+          : own;
+      }),
+  );
+}
+
+/** The way from one folder to a path. Both start at the workspace's root, and may lead out of it. */
+export function pathBetween(folder: string, path: string): string {
+  if (escapes(path)) return joinPath(posix.relative(`/${folder}`, '/'), path);
+  return posix.relative(`/${folder}`, `/${path}`) || '.';
+}
+
+function explicitPath(folder: string, path: string): string {
+  return pathBetween(folder, path).replace(/^(?!\.\.?(\/|$))/, './');
+}

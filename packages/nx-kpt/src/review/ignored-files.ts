@@ -1,0 +1,47 @@
+import { cpSync, existsSync, symlinkSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { Sources } from '../package/sources.ts';
+import { remember } from '../support/collections.ts';
+import { attempt } from '../support/diagnostic.ts';
+import { foldersAbove } from '../support/paths.ts';
+import { hasCurrentContent } from './pulls.ts';
+import type { Revision } from './revision.ts';
+
+/**
+ * What git ignores is in no commit, and so is no part of the change. This gives a copy of the
+ * workspace the ignored files that renders read, except upstream content that is for another lock.
+ */
+export function shareIgnoredFiles(
+  from: Revision,
+  ignored: ReadonlySet<string>,
+  root: string,
+): void {
+  const own = from.analysis.sources;
+  const copy = new Sources(root);
+  const isIgnored = (path: string): boolean =>
+    [path, ...foldersAbove(path)].some((each) => ignored.has(each));
+
+  const known = new Map<string, boolean>();
+  const isSamePackage = (directory: string): boolean =>
+    remember(known, directory, () => {
+      if (isIgnored(posix.join(directory, 'Kptfile'))) return true;
+      const isSame = attempt(
+        () =>
+          copy.kptfile(directory).upstreamLock?.commit ===
+            own.kptfile(directory).upstreamLock?.commit && hasCurrentContent(own, directory),
+      );
+      return isSame === true;
+    });
+
+  for (const file of [...from.filesRead].filter(isIgnored)) {
+    const [source, target] = [join(from.root, file), join(root, file)];
+    if (existsSync(source) && !existsSync(target) && own.ancestors(file).every(isSamePackage))
+      cpSync(source, target, { dereference: true });
+  }
+
+  // Functions import from these.
+  for (const path of [...ignored].filter((each) => posix.basename(each) === 'node_modules')) {
+    if (existsSync(join(root, path, '..')) && !existsSync(join(root, path)))
+      symlinkSync(join(from.root, path), join(root, path), 'junction');
+  }
+}

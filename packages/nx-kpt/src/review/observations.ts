@@ -1,0 +1,133 @@
+import { hasKeepAnnotation } from '../deploy/live.ts';
+import { isProtectedKind } from '../deploy/plan/data-loss.ts';
+import { diffObjects } from '../diff/field-diff.ts';
+import { type KubeObject, describeObject, identityOf } from '../kubernetes/object.ts';
+import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
+import { isSecret } from '../secrets/definition.ts';
+import { isEncrypted } from '../secrets/sops/document.ts';
+import { DiagnosticError } from '../support/diagnostic.ts';
+import { formatInFull } from '../workspace/printer.ts';
+import { clone } from '../yaml/trivia.ts';
+import { equal } from '../yaml/value.ts';
+import type { ChangedBlueprint } from './blueprints.ts';
+import { type ObjectPair, type OutputPair, type PackageChange, compareOutputs } from './compare.ts';
+import type { Observation } from './findings.ts';
+import { changedImmutableFields } from './immutable-fields.ts';
+import type { RenderPair } from './renders.ts';
+import type { Place } from './revision.ts';
+
+const PACKAGE_TITLES: Readonly<Record<PackageChange['action'], string>> = {
+  added: 'Packages added',
+  deleted: 'Packages deleted, whose objects stay on the cluster until orphans --delete',
+  moved: 'Packages moved',
+};
+
+/** Says what the change does to the packages that were rendered. */
+export function observeRenders(renders: readonly RenderPair[]): Observation[] {
+  // A package that fails now has deleted nothing. One that failed before has nothing to compare with.
+  const outputs = renders.flatMap(({ directory, environment, before, after }): OutputPair[] => {
+    if (after instanceof DiagnosticError) return [];
+    const from =
+      before instanceof DiagnosticError ? { objects: [], context: after?.context } : before;
+    return [{ directory, environment, before: from, after }];
+  });
+  const { packages, objects } = compareOutputs(outputs);
+  return [
+    ...renders.flatMap(observeProblems),
+    ...outputs.flatMap(observeContext),
+    ...packages.map(observePackage),
+    ...objects.flatMap(observeObject),
+  ];
+}
+
+export function observeBlueprint({ path, isDeleted, instances }: ChangedBlueprint): Observation[] {
+  return instances.map(({ directory, ref }) => ({
+    topic: 'instance-left-behind',
+    title: isDeleted
+      ? 'Instances of a deleted blueprint'
+      : 'Instances left behind by a changed blueprint, until they pull with --update',
+    subject: `${directory}, of ${path}${ref === 'HEAD' ? '' : ` at ${ref}`}`,
+  }));
+}
+
+function observeProblems(pair: RenderPair): Observation[] {
+  const { before, after, usesFileValues } = pair;
+  const about = at(pair, pair.directory);
+  const linesOf = ({ diagnostics }: DiagnosticError): string[] =>
+    diagnostics.flatMap((each) => formatInFull(each).split('\n'));
+  if (after instanceof DiagnosticError)
+    return [{ ...about, topic: 'failure', title: 'Fails to render', lines: linesOf(after) }];
+  if (before instanceof DiagnosticError) {
+    const title = 'Did not render at the base, so all of its objects count as added';
+    return [{ ...about, topic: 'warning', title, lines: linesOf(before) }];
+  }
+  const title = 'Rendered with the values in its files, in place of those of builds and variables';
+  return usesFileValues ? [{ ...about, topic: 'warning', title }] : [];
+}
+
+function observeContext({ before, after, ...place }: OutputPair): Observation[] {
+  if (!before || !after || before.context === after.context) return [];
+  const nameOf = (context = '(the current context)'): string => context;
+  const lines = [`- ${nameOf(before.context)}`, `+ ${nameOf(after.context)}`];
+  const title = 'Deployed to another kubeconfig context';
+  return [{ ...at(place, place.directory), topic: 'context', title, lines }];
+}
+
+function observePackage({ action, movedFrom, ...place }: PackageChange): Observation {
+  const subject = movedFrom ? `${movedFrom} to ${place.directory}` : place.directory;
+  return { ...at(place, subject), topic: 'package', title: PACKAGE_TITLES[action] };
+}
+
+function observeObject({ before, after, movedFrom, ...place }: ObjectPair): Observation[] {
+  const object = after ?? before;
+  if (!object) return [];
+  const name = describeObject(object);
+  const observations: Observation[] = [];
+  if (movedFrom !== undefined) {
+    const about = at(place, `${name}, from ${movedFrom} to ${place.directory}`);
+    observations.push({ ...about, topic: 'move', title: 'Objects moved to another package' });
+  }
+  const difference = differenceOf(before, after);
+  if (difference)
+    observations.push({ ...at(place, `${name}, in ${place.directory}`), ...difference });
+  return observations;
+}
+
+function differenceOf(before?: KubeObject, after?: KubeObject): Observation | undefined {
+  const holdsSecrets = [before, after].some((it) => it && (isSecret(it) || isEncrypted(it)));
+  if (!after) {
+    if (before && hasKeepAnnotation(before))
+      return { topic: 'deletion', title: 'Objects removed, which their annotation keeps deployed' };
+    if (before && isProtectedKind(identityOf(before)))
+      return { topic: 'protected-deletion', title: 'Protected objects deleted, with their data' };
+    return holdsSecrets
+      ? { topic: 'secret', title: 'Secrets deleted' }
+      : { topic: 'deletion', title: 'Objects deleted' };
+  }
+  if (!before) {
+    const lines = diffObjects(undefined, withoutNamespace(after));
+    return holdsSecrets
+      ? { topic: 'secret', title: 'Secrets added', lines }
+      : { topic: 'addition', title: 'Objects added', lines };
+  }
+
+  const lines = equal(before, after) ? [] : diffObjects(before, after);
+  if (lines.length === 0) return undefined;
+  const immutable = changedImmutableFields(before, after).join(', ');
+  if (immutable)
+    return { topic: 'immutable-field', title: `Immutable fields changed (${immutable})`, lines };
+  return holdsSecrets
+    ? { topic: 'secret', title: 'Secrets changed', lines }
+    : { topic: 'change', title: 'Objects changed', lines };
+}
+
+/** The subject names it, and without it the same object in many namespaces is shown once. */
+function withoutNamespace(object: KubeObject): KubeObject {
+  const copy = clone(object);
+  delete copy.metadata.namespace;
+  return copy;
+}
+
+function at({ environment }: Place, subject: string): Pick<Observation, 'subject' | 'environment'> {
+  return { subject, environment: environment === DEFAULT_ENVIRONMENT ? undefined : environment };
+}

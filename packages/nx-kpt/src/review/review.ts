@@ -1,0 +1,106 @@
+import { findCheckout } from '../package/checkout.ts';
+import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
+import { unique } from '../support/collections.ts';
+import { DiagnosticError } from '../support/diagnostic.ts';
+import { withTemporaryFolder } from '../support/files.ts';
+import type { Variables } from '../support/program.ts';
+import { Git } from '../upstream/git/run.ts';
+import { findWorkspaceRoot, readNxJson } from '../workspace/nx-json.ts';
+import { checkScope } from '../workspace/scope.ts';
+import { type BaseCommit, findBaseCommit } from './base-commit.ts';
+import { findInstancesLeftBehind } from './blueprints.ts';
+import { type Finding, type Observation, groupObservations } from './findings.ts';
+import { observeBlueprint, observeRenders } from './observations.ts';
+import { renderAffected } from './renders.ts';
+import type { Revision } from './revision.ts';
+import { prepareRevisions } from './revisions.ts';
+
+export interface ReviewOptions {
+  /** The default is that of `nx affected`. */
+  readonly base?: string;
+  /** The default is every environment of either commit. */
+  readonly environments?: readonly string[];
+  readonly variables: Variables;
+}
+
+/** It holds no secret. */
+export interface Review {
+  readonly base: BaseCommit;
+  /** Empty for a workspace without environments. */
+  readonly environments: readonly string[];
+  readonly findings: readonly Finding[];
+}
+
+/** Compares what the workspace in or above `folder` deploys with what it did at the base. */
+export async function reviewChange(folder: string, options: ReviewOptions): Promise<Review> {
+  const { variables } = options;
+  const root = findWorkspaceRoot(folder);
+  const git = gitAtTopOf(root, variables);
+  const ref = options.base ?? (variables.NX_BASE || readNxJson(root).defaultBase || 'main');
+  const base = await findBaseCommit(git, ref);
+
+  return withTemporaryFolder(async (scratch) => {
+    const revisions = await prepareRevisions({
+      git,
+      root,
+      scratch,
+      baseCommit: base.id,
+      chooseEnvironments: (before, after) =>
+        chooseEnvironments(before, after, options.environments),
+    });
+    const blueprints = await findInstancesLeftBehind(git, base.id, revisions.workingTree.analysis);
+    const findings = groupObservations([
+      ...observeRenders(await renderAffected(revisions)),
+      ...blueprints.flatMap(observeBlueprint),
+      ...(await warningsOf(git, base, revisions.borrowsSettings)),
+    ]);
+
+    // Masking comes last, as one package may quote the secret of another.
+    const { before, after } = revisions;
+    const mask = (text: string): string => before.revision.mask(after.revision.mask(text));
+    return {
+      base,
+      environments: revisions.environments.filter((name) => name !== DEFAULT_ENVIRONMENT),
+      findings: findings.map(({ subjects, lines, ...rest }) => ({
+        ...rest,
+        subjects: subjects.map(mask),
+        lines: lines.length > 0 ? mask(lines.join('\n')).split('\n') : [],
+      })),
+    };
+  });
+}
+
+function gitAtTopOf(root: string, variables: Variables): Git {
+  const checkout = findCheckout(root);
+  if (checkout) return new Git(checkout.root, variables);
+  throw new DiagnosticError('not-in-git', `${root} is not in a git repository.`, {
+    remedy: 'Run this in a clone, as a review compares with a commit.',
+  });
+}
+
+function chooseEnvironments(
+  before: Revision,
+  after: Revision,
+  chosen: readonly string[] = [],
+): string[] {
+  for (const environment of chosen.filter((name) => !before.environments.includes(name)))
+    checkScope(after.analysis.settings, { environment });
+  if (chosen.length > 0) return unique(chosen);
+  const declared = unique([...after.environments, ...before.environments]);
+  return declared.length > 0 ? declared : [DEFAULT_ENVIRONMENT];
+}
+
+async function warningsOf(
+  git: Git,
+  base: BaseCommit,
+  borrowsSettings: boolean,
+): Promise<Observation[]> {
+  const isSparse = (await git.ask(['config', '--bool', 'core.sparseCheckout'])) === 'true';
+  const titles = [
+    !base.isMergeBase &&
+      'This clone has no merge base, so what the base gained since shows as undone. If it is shallow, fetch the whole history',
+    borrowsSettings && 'The base has no valid nx.json, so it was read with the current one',
+    isSparse && 'This checkout is sparse, and the packages outside it were not compared',
+  ];
+  return titles.flatMap((title) => (title ? { topic: 'warning' as const, title } : []));
+}

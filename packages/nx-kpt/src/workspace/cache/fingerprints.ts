@@ -1,0 +1,106 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { fingerprintFile } from '../../package/output.ts';
+import { Fingerprinter, digest } from '../../render/fingerprint.ts';
+import { inputsOf } from '../../render/inputs.ts';
+import { flatMapAsync, lazy, remember, unique } from '../../support/collections.ts';
+import { DiagnosticError, attemptAsync } from '../../support/diagnostic.ts';
+import { readText, replaceFiles } from '../../support/files.ts';
+import { outputStagingPath } from '../data-folder.ts';
+import type { Project } from '../project.ts';
+import type { Rendering } from '../rendering.ts';
+import { type Scope, scopeName } from '../scope.ts';
+import type { Workspace } from '../workspace.ts';
+import { buildId } from './plugin-digest.ts';
+
+/** Identifies all that a render of one project in one scope would read now. */
+export interface Fingerprint {
+  readonly file: string;
+  readonly text: string;
+  /** Why no cached render will match it. Each completes "it is not cached, because …". */
+  readonly uncacheable: readonly string[];
+}
+
+/** The files that `set` writes, and under whose hash Nx caches a render. */
+export class Fingerprints {
+  readonly #workspace: Workspace;
+  readonly #fingerprinters = new Map<Rendering, Fingerprinter>();
+  readonly #sources = new Map<string, Promise<string>>();
+  readonly #buildId = lazy(buildId);
+
+  constructor(workspace: Workspace) {
+    this.#workspace = workspace;
+  }
+
+  async compute(project: Project, scope: Scope): Promise<Fingerprint> {
+    const file = fingerprintFile(scopeName(scope), project.name);
+    const exclusion = this.#workspace.exclusionOf(project, scope);
+    if (exclusion !== undefined) return { file, text: `${exclusion}\n`, uncacheable: [] };
+
+    const rendering = this.#workspace.rendering(project, scope);
+    const inputs = await inputsOf(rendering.context, project.root);
+    const programs = await this.#fingerprinter(rendering).programsOf(inputs);
+    const parts = [
+      await this.#ofSources(project, scope),
+      digest(programs.map((each) => (typeof each === 'string' ? each : randomUUID()))),
+      this.#buildId(),
+      project.reached,
+    ];
+    return {
+      file,
+      text: `${parts.join(' ')}\n`,
+      uncacheable: unique(
+        programs.flatMap((each) => (typeof each === 'string' ? [] : each.uncacheable)),
+      ),
+    };
+  }
+
+  /** Waits until no other run needs these projects' output folders to keep other content. */
+  async claimOutputs(
+    targets: readonly { project: Project; scope: Scope }[],
+    onWait: (reason: string) => void,
+  ): Promise<void> {
+    const claims = await flatMapAsync(targets, async ({ project, scope }) => {
+      // A project whose inputs cannot be read fails in its own task, and writes nothing.
+      const sources = await attemptAsync(() => this.#ofSources(project, scope));
+      const folder = this.#workspace.outputFolder(project, scope);
+      return typeof sources === 'string' ? [[folder, sources] as const] : [];
+    });
+    if (claims.length > 0) await this.#workspace.claims?.acquire(new Map(claims), onWait);
+  }
+
+  /** Whole or not at all, since a second run may be reading it. */
+  write({ file, text }: Fingerprint): void {
+    const { root } = this.#workspace;
+    // Replacing a file costs many times more than reading it.
+    if (existsSync(join(root, file)) && readText(root, file) === text) return;
+    replaceFiles(root, [[file, text]], outputStagingPath(root));
+  }
+
+  /** The render of a file that was saved since `set` would be cached as that of its old content. */
+  async requireUnchanged(project: Project, scope: Scope): Promise<void> {
+    const written = readText(this.#workspace.root, fingerprintFile(scopeName(scope), project.name));
+    if (written.startsWith(await this.#ofSources(project, scope))) return;
+    throw new DiagnosticError(
+      'sources-changed-during-run',
+      'a file that this package reads was changed during the run.',
+      {
+        at: { file: project.root },
+        remedy: 'Run it again. If another target writes that file, make set depend on that target.',
+      },
+    );
+  }
+
+  #ofSources(project: Project, scope: Scope): Promise<string> {
+    return remember(this.#sources, `${scopeName(scope)}/${project.name}`, async () => {
+      const rendering = this.#workspace.rendering(project, scope);
+      const inputs = await inputsOf(rendering.context, project.root);
+      return this.#fingerprinter(rendering).ofSources(inputs);
+    });
+  }
+
+  #fingerprinter(rendering: Rendering): Fingerprinter {
+    return remember(this.#fingerprinters, rendering, () => new Fingerprinter(rendering.context));
+  }
+}

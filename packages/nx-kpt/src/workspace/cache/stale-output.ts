@@ -1,0 +1,38 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { OUTPUT_FOLDER } from '../../package/listing.ts';
+import { OUTPUT_FILE, removeOutput } from '../../package/output.ts';
+import { Git } from '../../upstream/git/run.ts';
+import type { Workspace } from '../workspace.ts';
+
+/**
+ * Removes the output of packages that have gone, in every environment, as GitOps users publish the
+ * whole folder. In a sparse checkout it removes nothing: there, a package may only be absent.
+ */
+export async function removeStaleOutput(workspace: Workspace): Promise<void> {
+  const { root } = workspace;
+  const stale = foldersIn(root, OUTPUT_FOLDER).flatMap((scope) =>
+    outputsIn(root, scope).filter((folder) => !workspace.has(posix.relative(scope, folder))),
+  );
+  if (stale.length === 0 || (await isSparse(root))) return;
+  for (const folder of stale) removeOutput(root, folder);
+}
+
+/** A project's name can hold a slash, as in `@shop/cart`. */
+function outputsIn(root: string, parent: string): string[] {
+  return foldersIn(root, parent).flatMap((folder) =>
+    existsSync(join(root, folder, OUTPUT_FILE)) ? folder : outputsIn(root, folder),
+  );
+}
+
+function foldersIn(root: string, parent: string): string[] {
+  if (!existsSync(join(root, parent))) return [];
+  return readdirSync(join(root, parent), { withFileTypes: true })
+    .filter((entry) => entry.isDirectory() && !entry.name.startsWith('.'))
+    .map(({ name }) => `${parent}/${name}`);
+}
+
+async function isSparse(root: string): Promise<boolean> {
+  const setting = await new Git(root).ask(['config', '--type=bool', 'core.sparseCheckout']);
+  return setting?.trim() === 'true';
+}
