@@ -1,10 +1,13 @@
+import { renderOne } from '../commands/view.ts';
 import type { Resource } from '../kubernetes/object.ts';
 import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
+import type { Scope } from '../package/scope.ts';
 import type { KrmResource } from '../render/external/modules/define.ts';
-import { mapAsync } from '../support/collections.ts';
+import { lazy, mapAsync } from '../support/collections.ts';
 import type { Diagnostic } from '../support/diagnostic.ts';
-import type { Scope } from '../workspace/scope.ts';
-import { StandaloneWorkspace, type ValueOptions } from '../workspace/standalone.ts';
+import type { Variables } from '../support/program.ts';
+import type { GraphAnalysis } from '../workspace/graph/analysis.ts';
+import { analyzeFiles, findProject, openFromFiles } from '../workspace/open.ts';
 
 export interface OpenOptions {
   /** For `nx-kpt.dev/from-env` and for programs. The default is `process.env`. `.env` files add to them. */
@@ -70,13 +73,13 @@ export function openWorkspace(
   folder = '.',
   { variables = process.env }: OpenOptions = {},
 ): Promise<KptWorkspace> {
-  return Promise.resolve().then(() => facadeOf(new StandaloneWorkspace(folder, variables)));
+  return Promise.resolve().then(() => facadeOf(analyzeFiles(folder), variables));
 }
 
-function facadeOf(standalone: StandaloneWorkspace): KptWorkspace {
-  const { root, analysis } = standalone;
+function facadeOf(analysis: GraphAnalysis, variables: Variables): KptWorkspace {
+  const projects = lazy(async () => (await openFromFiles(analysis, { variables })).projects);
   return {
-    root,
+    root: analysis.sources.root,
     environments: Object.keys(analysis.settings.environments),
     packages: () =>
       mapAsync(analysis.directories, async (directory) => ({
@@ -85,13 +88,32 @@ function facadeOf(standalone: StandaloneWorkspace): KptWorkspace {
         type: (await analysis.isLibrary(directory)) ? 'library' : 'app',
       })),
     edges: async () =>
-      (await standalone.projects()).flatMap(({ name, dependencies }) =>
+      (await projects()).flatMap(({ name, dependencies }) =>
         dependencies.map((target) => ({ source: name, target })),
       ),
     render: async (name, options = {}) =>
-      (await standalone.render(name, scopeOf(options), valuesOf(options))).map(toManifest),
-    validate: (name, options = {}) =>
-      standalone.validate(name, scopeOf(options), valuesOf(options), options.kubernetesVersion),
+      (
+        await renderOne(analysis, name, scopeOf(options), { variables, values: valuesOf(options) })
+      ).map(toManifest),
+    async validate(name, options = {}) {
+      await findProject(analysis, name);
+      const workspace = await openFromFiles(analysis, {
+        variables,
+        values: valuesOf(options),
+        projects: await projects(),
+      });
+      const { Validation } = await import('../commands/validate.ts');
+      const [project, scope] = [workspace.project(name), scopeOf(options)];
+      return workspace.printer.maskingErrors(async () => {
+        workspace.check(project, scope);
+        const { diagnostics } = await new Validation(workspace).validate(
+          project,
+          scope,
+          options.kubernetesVersion,
+        );
+        return diagnostics.map((each) => workspace.printer.complete(each));
+      });
+    },
   };
 }
 
@@ -99,11 +121,10 @@ function scopeOf({ environment = DEFAULT_ENVIRONMENT, instance }: RenderOptions)
   return { environment, instance };
 }
 
-function valuesOf({ values }: RenderOptions): ValueOptions {
-  const entries = Object.entries(values ?? {}).map(
-    ([name, value]) => [name, String(value)] as const,
+function valuesOf({ values }: RenderOptions): Record<string, string> | undefined {
+  return (
+    values && Object.fromEntries(Object.entries(values).map(([name, it]) => [name, String(it)]))
   );
-  return { values: values && Object.fromEntries(entries) };
 }
 
 function toManifest({ object }: Resource): Manifest {

@@ -2,7 +2,7 @@ import { manageInstances } from '../commands/instances.ts';
 import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
 import { DiagnosticError } from '../support/diagnostic.ts';
 import { parseDuration } from '../support/duration.ts';
-import { StandaloneWorkspace } from '../workspace/standalone.ts';
+import { analyzeFiles, openFromFiles } from '../workspace/open.ts';
 import { parseFlags } from './flags.ts';
 
 const FLAGS = {
@@ -30,7 +30,10 @@ export async function instances(args: string[]): Promise<number> {
     timeout: parseDuration(flags.timeout, '--timeout'),
     inventoryNamespace: flags['inventory-namespace'],
   };
-  const workspace = await new StandaloneWorkspace('.', process.env).open({ runtimeValues: 'skip' });
+  const workspace = await openFromFiles(analyzeFiles('.'), {
+    variables: process.env,
+    runtimeValues: 'skip',
+  });
   const { printer } = workspace;
   await printer.maskingErrors(() =>
     manageInstances(workspace, options, {

@@ -1,8 +1,8 @@
 import { appendFileSync, mkdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { reviewChange } from '../commands/review.ts';
 import { splitList } from '../package/annotations.ts';
 import { SUMMARY_BYTES, formatMarkdown, formatText, hasChanges } from '../review/format.ts';
-import { reviewChange } from '../review/review.ts';
 import { parseFlags } from './flags.ts';
 
 const FLAGS = {

@@ -1,13 +1,14 @@
-import { skipUnchangedPackages } from '../commands/unchanged.ts';
+import { skipUnchangedPackages } from '../commands/skip-unchanged.ts';
 import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
+import type { Scope } from '../package/scope.ts';
 import { DiagnosticError } from '../support/diagnostic.ts';
 import { runProgram } from '../support/program.ts';
 import { count } from '../support/words.ts';
 import { isFullCommitId } from '../upstream/git/refs.ts';
 import { Git } from '../upstream/git/run.ts';
-import { type Scope, checkScope } from '../workspace/scope.ts';
+import { analyzeFiles, openFromFiles } from '../workspace/open.ts';
+import { checkScope } from '../workspace/scope.ts';
 import { targetName } from '../workspace/settings.ts';
-import { StandaloneWorkspace } from '../workspace/standalone.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { parseFlags } from './flags.ts';
 
@@ -29,7 +30,7 @@ interface GraphJson {
 export async function skipUnchanged(args: string[]): Promise<number> {
   const flags = parseFlags(args, FLAGS);
   const scope = { environment: flags.configuration, instance: flags.instance };
-  const workspace = await new StandaloneWorkspace('.', process.env).open();
+  const workspace = await openFromFiles(analyzeFiles('.'), { variables: process.env });
   checkScope(workspace.settings, scope);
   const notify = (text: string): void => console.error(workspace.printer.text(text));
 

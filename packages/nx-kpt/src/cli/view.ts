@@ -2,13 +2,15 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { renderOne } from '../commands/view.ts';
 import { DEFAULT_ENVIRONMENT, formatOutput } from '../package/output.ts';
 import { DiagnosticError, attemptAsync } from '../support/diagnostic.ts';
 import { runProgram } from '../support/program.ts';
+import type { GraphAnalysis } from '../workspace/graph/analysis.ts';
+import { analyzeFiles } from '../workspace/open.ts';
 import { needsTasksFirst } from '../workspace/prerequisites.ts';
 import { checkScope } from '../workspace/scope.ts';
 import { targetName } from '../workspace/settings.ts';
-import { StandaloneWorkspace } from '../workspace/standalone.ts';
 
 const OPTIONS = {
   configuration: { type: 'string', short: 'c' },
@@ -31,23 +33,25 @@ export async function view([name, ...flags]: string[]): Promise<number> {
     environment: String(configuration).replace(/^=/, ''),
     instance: instance?.toString(),
   };
-  const workspace = new StandaloneWorkspace('.', process.env);
-  checkScope(workspace.analysis.settings, scope);
+  const analysis = analyzeFiles('.');
+  checkScope(analysis.settings, scope);
 
   // Another plugin may have given the project a name that only Nx knows.
-  const folder = workspace.analysis.folderOf(name);
+  const folder = analysis.folderOf(name);
   if (
     folder === undefined ||
     Object.keys(forNx).length > 0 ||
-    (await needsTasksFirst(workspace, folder))
+    (await needsTasksFirst(analysis, folder))
   )
-    return viewThroughNx(workspace, name, flags);
+    return viewThroughNx(analysis, name, flags);
 
-  const exclusion = (await workspace.analysis.project(folder)).exclusions?.[scope.environment];
+  const exclusion = (await analysis.project(folder)).exclusions?.[scope.environment];
   if (exclusion !== undefined) console.error(`Skipped: ${exclusion}.`);
-  const resources = await attemptAsync(() => workspace.render(name, scope));
+  const resources = await attemptAsync(() =>
+    renderOne(analysis, name, scope, { variables: process.env }),
+  );
   if (resources instanceof DiagnosticError) {
-    if (NOT_PULLED.includes(resources.code)) return viewThroughNx(workspace, name, flags);
+    if (NOT_PULLED.includes(resources.code)) return viewThroughNx(analysis, name, flags);
     throw resources;
   }
   process.stdout.write(formatOutput(resources));
@@ -56,17 +60,17 @@ export async function view([name, ...flags]: string[]): Promise<number> {
 
 /** Nx prints its own lines on standard output, so those go to standard error here. */
 async function viewThroughNx(
-  { root, analysis }: StandaloneWorkspace,
+  { sources, settings }: GraphAnalysis,
   name: string,
   flags: readonly string[],
 ): Promise<number> {
   const folder = mkdtempSync(join(tmpdir(), 'nx-kpt-view-'));
   try {
     const file = join(folder, 'stream.yaml');
-    const task = `${name}:${targetName(analysis.settings, 'view')}`;
+    const task = `${name}:${targetName(settings, 'view')}`;
     const args = ['run', task, `--output=${file}`, '--output-style=static', ...flags];
     const { outcome, stdout, stderr } = await runProgram('nx', args, {
-      cwd: root,
+      cwd: sources.root,
       preferLocal: true,
     });
     process.stderr.write(`${stdout.toString()}${stderr}\n`);

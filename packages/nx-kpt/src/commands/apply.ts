@@ -1,13 +1,13 @@
 import { describeOwner } from '../deploy/inventory/inventory.ts';
-import type { ApplyOptions } from '../deploy/options.ts';
+import type { ApplyOptions } from '../deploy/model/options.ts';
+import { type OtherPackages, declarationsOfAll } from '../deploy/observe/other-packages.ts';
 import { findOrphans } from '../deploy/orphans.ts';
-import { ApplyRun } from '../deploy/run/apply-run.ts';
-import type { Run } from '../deploy/run/run.ts';
-import type { PackageTarget } from '../deploy/target.ts';
+import type { DeployUnit } from '../deploy/unit.ts';
 import type { Identity } from '../kubernetes/object.ts';
-import { DiagnosticError, attemptAsync } from '../support/diagnostic.ts';
-import type { ChangeFlags, Command, Job, Request } from './command.ts';
-import { Session, reportOutcome } from './session.ts';
+import { applierOfRenders } from './applier.ts';
+import type { Command, Request } from './command.ts';
+import { reportOutcome } from './report.ts';
+import { type ChangeFlags, Session } from './session.ts';
 
 export type ApplyFlags = ChangeFlags &
   Pick<
@@ -21,44 +21,32 @@ export type ApplyFlags = ChangeFlags &
     | 'rollbackOnFailure'
   >;
 
-export async function startApply<J extends Job<ApplyFlags>>(
-  request: Request<ApplyFlags, J>,
-): Promise<Command<J>> {
-  const session = await Session.start('apply', request);
-  const run = await ApplyRun.start(session, (target) => {
-    const flags = session.optionsOf(target.name);
-    const { history } = request.workspace.settings;
-    return {
-      ...flags,
-      history,
-      ...session.changeOptionsOf(target, flags),
-      notesMissingFlags: false,
-    };
+export async function apply(request: Request<ApplyFlags>): Promise<Command<ApplyFlags>> {
+  const { history } = request.workspace.settings;
+  const session = new Session('apply', request);
+  const applier = await applierOfRenders(session, (unit) => {
+    const flags = session.taskOf(unit.name).options;
+    return { ...flags, history, ...session.changeOptionsOf(unit, flags) };
   });
-  const jobs = new Map(request.jobs.map((job) => [job.project.name, job]));
   const searchedServers = new Set<string>();
-
   return {
-    waitsFor: ({ project }) =>
-      [...run.predecessorsOf(project.name)].flatMap((name) => jobs.get(name) ?? []),
-    async run(job) {
-      const target = await session.open(job);
-      reportOutcome(job, await run.apply(target));
-
-      if (searchedServers.has(target.cluster.context.server)) return;
-      searchedServers.add(target.cluster.context.server);
-      for (const warning of await orphanWarnings(session, target)) job.announce(warning);
+    waitsFor: ({ project }) => applier.order.predecessorsOf(project.name),
+    async run(task) {
+      const unit = await session.open(task);
+      reportOutcome(task, await applier.apply(unit));
+      if (searchedServers.has(unit.cluster.context.server)) return;
+      searchedServers.add(unit.cluster.context.server);
+      for (const warning of await orphanWarnings(session.others, unit)) task.announce(warning);
     },
   };
 }
 
 /** It leaves out the inventory of a package that was only renamed, which this very run empties. */
-async function orphanWarnings({ targets, planned }: Run, target: PackageTarget): Promise<string[]> {
-  const orphans = await findOrphans(targets, target);
+async function orphanWarnings(others: OtherPackages, unit: DeployUnit): Promise<string[]> {
+  const orphans = await findOrphans(others, unit);
   if (orphans.length === 0) return [];
-  const declared = await Promise.all(planned.map((it) => attemptAsync(() => it.declarations())));
-  const isDeclared = (entry: Identity): boolean =>
-    declared.some((it) => !(it instanceof DiagnosticError) && it.find(entry));
+  const declared = [...(await declarationsOfAll(others, await others.unitsInRun())).values()];
+  const isDeclared = (entry: Identity): boolean => declared.some((it) => it.find(entry));
   return orphans
     .filter(({ entries }) => !entries.every(isDeclared))
     .map(

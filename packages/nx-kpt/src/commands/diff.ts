@@ -1,11 +1,13 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { isDrift } from '../deploy/report/changes.ts';
+import { isDrift } from '../deploy/model/changes.ts';
 import { formatDiff, markdownDiff } from '../deploy/report/diff.ts';
-import { ApplyRun } from '../deploy/run/apply-run.ts';
 import { DiagnosticError } from '../support/diagnostic.ts';
-import type { ClusterOptions, Command, Job, Request } from './command.ts';
-import { Session, reportSummary } from './session.ts';
+import type { ClusterOptions } from '../workspace/units.ts';
+import { applierOfRenders } from './applier.ts';
+import type { Command, Request } from './command.ts';
+import { reportSummary } from './report.ts';
+import { Session } from './session.ts';
 
 export interface DiffFlags extends ClusterOptions {
   readonly markdown?: string;
@@ -23,32 +25,29 @@ const AS_APPLY = {
   allowEmpty: false,
   pruneProtected: false,
   refuseOlder: false,
-  notesMissingFlags: true,
 };
 
-export async function startDiff<J extends Job<DiffFlags>>(
-  request: Request<DiffFlags, J>,
-): Promise<Command<J>> {
+export async function diff(request: Request<DiffFlags>): Promise<Command<DiffFlags>> {
   const { root, printer } = request.workspace;
-  const session = await Session.start('diff', request);
-  const run = await ApplyRun.start(session, (target) => ({
+  const session = new Session('diff', request);
+  const applier = await applierOfRenders(session, (unit) => ({
     ...AS_APPLY,
-    ...session.changeOptionsOf(target, AS_APPLY),
+    ...session.changeOptionsOf(unit, AS_APPLY),
   }));
-
   return {
-    async run(job) {
-      const { markdown, exitCode } = job.options;
-      const target = await session.open(job);
-      const outcome = await run.apply(target);
-      for (const line of formatDiff(outcome.changes)) job.log(line);
+    async run(task) {
+      const { markdown, exitCode } = task.options;
+      const unit = await session.open(task);
+      // A change that only lacks a flag is shown with that flag, and is no failure.
+      const outcome = { ...(await applier.apply(unit)), missingFlags: [] };
+      for (const line of formatDiff(outcome.changes)) task.log(line);
       if (markdown !== undefined) {
         const file = resolve(root, markdown);
-        const section = markdownDiff(target.name, target.cluster.context.name, outcome);
+        const section = markdownDiff(unit.name, unit.cluster.context.name, outcome);
         mkdirSync(dirname(file), { recursive: true });
         appendFileSync(file, printer.text(section));
       }
-      reportSummary(job, outcome, true);
+      reportSummary(task, outcome, true);
       if (exitCode && outcome.changes.some(isDrift))
         throw new DiagnosticError('cluster-differs', 'the cluster differs from the package.');
     },

@@ -1,19 +1,18 @@
 import { RevisionStore } from '../deploy/history/store.ts';
 import { shortId } from '../deploy/inventory/inventory.ts';
 import { formatTable } from '../support/table.ts';
-import type { ClusterOptions, Command, Job, Request } from './command.ts';
+import type { ClusterOptions } from '../workspace/units.ts';
+import type { Command, Request } from './command.ts';
 import { Session } from './session.ts';
 
 const HEADINGS = ['REVISION', 'TIME', 'COMMIT', 'OUTCOME', 'DESCRIPTION'];
 
-export async function startHistory<J extends Job<ClusterOptions>>(
-  request: Request<ClusterOptions, J>,
-): Promise<Command<J>> {
-  const session = await Session.start('history', request);
+export function history(request: Request<ClusterOptions>): Command<ClusterOptions> {
+  const session = new Session('history', request);
   return {
-    async run(job) {
-      const target = await session.open(job);
-      const revisions = await new RevisionStore(target.cluster, target.inventory()).list();
+    async run(task) {
+      const unit = await session.open(task);
+      const revisions = await new RevisionStore(unit.cluster, unit.inventory).list();
       const rows = revisions.map(({ number, time, commit, outcome, description }) => [
         String(number),
         time,
@@ -22,7 +21,7 @@ export async function startHistory<J extends Job<ClusterOptions>>(
         description,
       ]);
       const lines = rows.length > 0 ? formatTable([HEADINGS, ...rows]) : ['No revisions.'];
-      for (const line of lines) job.announce(line);
+      for (const line of lines) task.announce(line);
     },
   };
 }

@@ -1,3 +1,4 @@
+import { type Connect, createConnector } from '../cluster/connect.ts';
 import {
   type Instance,
   type InstanceQuery,
@@ -5,17 +6,17 @@ import {
   findInstances,
 } from '../deploy/instances.ts';
 import { shortId } from '../deploy/inventory/inventory.ts';
-import { InventoryStore } from '../deploy/inventory/store.ts';
-import { formatChange, outcomeOf, summarise } from '../deploy/report/changes.ts';
+import { formatChange, summarise } from '../deploy/model/changes.ts';
+import type { Scope } from '../package/scope.ts';
 import { flatMapAsync, unique } from '../support/collections.ts';
 import { DiagnosticError, attemptAsync, diagnosticsOf } from '../support/diagnostic.ts';
 import { formatDuration } from '../support/duration.ts';
 import { formatTable } from '../support/table.ts';
-import { type Scope, checkScope, hasInstances } from '../workspace/scope.ts';
+import { otherPackagesOf } from '../workspace/other-packages.ts';
+import { checkScope, hasInstances } from '../workspace/scope.ts';
+import { Units } from '../workspace/units.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import type { ChangeFlags } from './command.ts';
-import { createConnector, repositoryOf } from './repository.ts';
-import { describeRun } from './session.ts';
+import { type ChangeFlags, describeRun } from './session.ts';
 
 /** An `instance` or `olderThan` narrows the list, and so what is destroyed. */
 export interface InstancesFlags extends Scope, ChangeFlags {
@@ -39,26 +40,32 @@ export async function manageInstances(
   workspace: Workspace,
   flags: InstancesFlags,
   { log, progress }: Output,
+  connect?: Connect,
 ): Promise<void> {
   checkFlags(workspace, flags);
-  const query = await queryOf(workspace, flags, progress);
-  const isChosen = ({ name, age }: Instance): boolean =>
-    name === (flags.instance ?? name) && age >= (flags.olderThan ?? 0);
-  const instances = (await findInstances(query)).filter(isChosen);
+  const units = new Units(workspace, {
+    target: 'destroy',
+    connect: connect ?? createConnector(progress),
+    optionsOf: () => flags,
+  });
+  const query = await queryOf(units, flags, progress);
+  const instances = await findInstances(query);
   if (instances.length === 0) log('No instances.');
   else formatTable([HEADINGS, ...instances.map(rowOf)]).forEach((line) => log(line));
   if (!flags.destroy) return;
 
   const suffix = flags.dryRun ? ' (dry run)' : '';
-  const lockHolder = describeRun(workspace.variablesOf(ROOT, 'destroy', flags));
+  const lockHolder = describeRun(units.variablesOf(ROOT, flags));
+  const options = { ...flags, progress, lockHolder };
   const failures: Error[] = [];
   for (const instance of instances) {
     const say = (text: string): void => log(`${instance.name}: ${text}`);
-    const { changes, warnings, failure } = await outcomeOf(async (reporter) => {
-      const options = { ...flags, ...reporter, progress, lockHolder };
-      if (!(await destroyInstance(query, instance, isChosen, options)))
-        reporter.warn('it has just been applied, so it stays.');
-    });
+    const { changes, warnings, failure } = await destroyInstance(
+      query,
+      instance,
+      otherPackagesOf(units),
+      options,
+    );
     for (const change of changes) say(formatChange(change) + suffix);
     for (const warning of warnings) say(`warning: ${warning}`);
     say(failure ? 'failed' : summarise(changes) + suffix);
@@ -101,35 +108,28 @@ function checkFlags({ settings }: Workspace, flags: InstancesFlags): void {
 
 /** Searches the clusters that the environment's packages go to, and the environment's own. */
 async function queryOf(
-  workspace: Workspace,
+  units: Units,
   flags: InstancesFlags,
   notify: (text: string) => void,
 ): Promise<InstanceQuery> {
-  const { environment } = flags;
-  const repository = repositoryOf(workspace, {
-    command: 'destroy',
-    optionsOf: () => flags,
-    notify,
-  });
-  const packages = repository.packages.filter((it) => repository.isIn(it, environment));
-  const clusters = await flatMapAsync(packages, async ({ name }) => {
-    const cluster = await attemptAsync(() => repository.clusterOf(name, flags));
-    if (!(cluster instanceof DiagnosticError)) return [cluster];
-    notify(`warning: the cluster of ${name} is not searched: ${cluster.reason}`);
+  const { environment, instance, olderThan } = flags;
+  const clients = await flatMapAsync(units.packagesIn(environment).keys(), async (name) => {
+    const client = await attemptAsync(() => units.clientOf(name, flags));
+    if (!(client instanceof DiagnosticError)) return [client];
+    notify(`warning: the cluster of ${name} is not searched: ${client.reason}`);
     return [];
   });
-  const context = flags.context ?? workspace.settings.environments[environment]?.context;
-  if (context !== undefined || clusters.length === 0)
-    clusters.push(createConnector(notify)(workspace.variablesOf(ROOT, 'destroy', flags), context));
-
-  const byServer = new Map(clusters.map((cluster) => [cluster.context.server, cluster]));
+  const context = flags.context ?? units.workspace.settings.environments[environment]?.context;
+  if (context !== undefined || clients.length === 0)
+    clients.push(units.clientAt(ROOT, context, flags));
+  const byServer = new Map(clients.map((client) => [client.cluster.context.server, client]));
+  const namespace = units.inventoryNamespaceOf('');
   return {
-    workspace: repository.id,
+    workspace: units.workspaceId,
     environment,
-    namespace: repository.inventoryNamespaceOf(''),
-    clients: [...byServer.values()].map((it) => ({
-      cluster: it,
-      inventories: new InventoryStore(it),
-    })),
+    instance,
+    olderThan,
+    namespace,
+    clients: [...byServer.values()],
   };
 }

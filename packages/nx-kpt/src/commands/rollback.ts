@@ -1,71 +1,67 @@
-import { withEarlierStates } from '../deploy/history/earlier-state.ts';
 import { type StoredRevision, readRevision } from '../deploy/history/rollback.ts';
 import { shortId } from '../deploy/inventory/inventory.ts';
-import { ApplyRun } from '../deploy/run/apply-run.ts';
-import type { PackageTarget } from '../deploy/target.ts';
+import type { DeployUnit } from '../deploy/unit.ts';
 import { DiagnosticError, attemptAsync } from '../support/diagnostic.ts';
+import { Applier } from './applier.ts';
 import type { ApplyFlags } from './apply.ts';
-import type { Command, Job, Request } from './command.ts';
-import { Session, reportOutcome } from './session.ts';
+import type { Command, Request } from './command.ts';
+import { reportOutcome } from './report.ts';
+import { Session } from './session.ts';
 
 export type RollbackFlags = Omit<ApplyFlags, 'refuseOlder' | 'rollbackOnFailure'> & {
   readonly to?: string;
 };
 
-/** A rollback is an apply in which the packages of the batch declare what a revision holds. */
-export async function startRollback<J extends Job<RollbackFlags>>(
-  request: Request<RollbackFlags, J>,
-): Promise<Command<J>> {
+/** A rollback is an apply whose desired state is a stored revision. */
+export async function rollback(request: Request<RollbackFlags>): Promise<Command<RollbackFlags>> {
   const { settings, secrets } = request.workspace;
-  const session = await Session.start('rollback', request);
-  const revisions = new Map<PackageTarget, StoredRevision>();
-  const failures = new Map<PackageTarget, DiagnosticError>();
+  const session = new Session('rollback', request);
+  const revisions = new Map<DeployUnit, StoredRevision>();
+  const failures = new Map<DeployUnit, DiagnosticError>();
   await Promise.all(
-    session.batched.map(async (target) => {
+    (await session.ownUnits()).map(async (unit) => {
       const read = await attemptAsync(() =>
-        readRevision(target, session.optionsOf(target.name).to),
+        readRevision(unit, session.taskOf(unit.name).options.to),
       );
-      if (read instanceof DiagnosticError) failures.set(target, read);
-      else revisions.set(target, read);
+      if (read instanceof DiagnosticError) failures.set(unit, read);
+      else revisions.set(unit, read);
     }),
   );
-  for (const { resources } of revisions.values())
-    secrets.addObjects(resources.map(({ object }) => object));
+  const resources = new Map([...revisions].map(([unit, revision]) => [unit, revision.resources]));
+  secrets.addObjects([...resources.values()].flat().map(({ object }) => object));
 
-  const targets = withEarlierStates(session.targets, revisions);
-  const earlier = new Map<PackageTarget, StoredRevision>();
-  for (const [{ name, scope }, revision] of revisions)
-    earlier.set(await targets.target(name, scope), revision);
-  const batched = [...earlier.keys()];
-  const run = await ApplyRun.start(
-    { targets, batched, planned: batched, dependenciesOf: () => [] },
-    (target) => {
-      const flags = session.optionsOf(target.name);
+  const applier = await Applier.start([...revisions.keys()], new Map(), {
+    others: session.others.declaring(resources),
+    desiredOf(unit) {
+      const { number, commit, ...revision } = revisions.get(unit) as StoredRevision;
+      return session.units.desiredOf(unit, {
+        ...revision,
+        origin: { source: 'revision', commit, revision: number },
+      });
+    },
+    optionsOf(unit) {
+      const flags = session.taskOf(unit.name).options;
       return {
         ...flags,
-        ...session.changeOptionsOf(target, flags),
+        ...session.changeOptionsOf(unit, flags),
         refuseOlder: false,
-        notesMissingFlags: false,
         history: settings.history,
-        rollsBackTo: earlier.get(target),
       };
     },
-  );
-  const jobs = new Map(request.jobs.map((job) => [job.project.name, job]));
-
+  });
   return {
-    waitsFor: ({ project }) =>
-      [...run.predecessorsOf(project.name)].flatMap((name) => jobs.get(name) ?? []),
-    async run(job) {
-      const target = await session.open(job);
-      const revision = revisions.get(target);
-      if (!revision) throw failures.get(target) as Error;
+    waitsFor: ({ project }) => applier.order.predecessorsOf(project.name),
+    async run(task) {
+      const unit = await session.open(task);
+      const revision = revisions.get(unit);
+      if (!revision) throw failures.get(unit) as Error;
       const { number, commit, outcome } = revision;
-      const origin = commit ? `, of commit ${shortId(commit)}` : '';
-      job.announce(`Rolling back to revision ${number}${origin}.`);
+      task.announce(
+        `Rolling back to revision ${number}${commit ? `, of commit ${shortId(commit)}` : ''}.`,
+      );
       if (outcome !== 'deployed')
-        job.announce(`warning: revision ${number} did not succeed. --to chooses another.`);
-      reportOutcome(job, await run.apply(await targets.target(target.name, target.scope)));
+        task.announce(`warning: revision ${number} did not succeed. --to chooses another.`);
+      reportOutcome(task, await applier.apply(unit));
     },
   };
 }

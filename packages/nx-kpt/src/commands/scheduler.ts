@@ -1,35 +1,35 @@
 import pLimit from 'p-limit';
 import { remember } from '../support/collections.ts';
 
-export type JobStatus = 'success' | 'failure' | 'skipped';
+export type TaskStatus = 'success' | 'failure' | 'skipped';
 
-export interface Schedule<Job> {
-  readonly jobs: readonly Job[];
-  /** The jobs that must succeed first. They must form no cycle. */
-  readonly dependenciesOf: (job: Job) => readonly Job[];
-  /** Tells whether the job succeeded. */
-  readonly run: (job: Job) => Promise<boolean>;
+export interface Schedule<T> {
+  readonly tasks: readonly T[];
+  /** The tasks that must succeed first. They must form no cycle. */
+  readonly dependenciesOf: (task: T) => readonly T[];
+  /** Tells whether the task succeeded. */
+  readonly run: (task: T) => Promise<boolean>;
   readonly concurrency: number;
 }
 
-/** Runs each job after its dependencies, or skips it if one fails. Yields jobs as they end. */
-export function runJobs<Job>({
-  jobs,
+/** Runs each task after its dependencies, or skips it if one fails. Yields tasks as they end. */
+export function schedule<T>({
+  tasks,
   dependenciesOf,
   run,
   concurrency,
-}: Schedule<Job>): AsyncGenerator<readonly [Job, JobStatus]> {
+}: Schedule<T>): AsyncGenerator<readonly [T, TaskStatus]> {
   const limit = pLimit(concurrency);
-  const statuses = new Map<Job, Promise<JobStatus>>();
-  const statusOf = (job: Job): Promise<JobStatus> =>
-    remember(statuses, job, async () => {
+  const statuses = new Map<T, Promise<TaskStatus>>();
+  const statusOf = (task: T): Promise<TaskStatus> =>
+    remember(statuses, task, async () => {
       // Going on in a later turn keeps a long chain of dependencies off the stack.
       await Promise.resolve();
-      const before = await Promise.all(dependenciesOf(job).map(statusOf));
+      const before = await Promise.all(dependenciesOf(task).map(statusOf));
       if (before.some((status) => status !== 'success')) return 'skipped';
-      return (await limit(run, job)) ? 'success' : 'failure';
+      return (await limit(run, task)) ? 'success' : 'failure';
     });
-  return asTheyFinish(jobs.map(async (job) => [job, await statusOf(job)] as const));
+  return asTheyFinish(tasks.map(async (task) => [task, await statusOf(task)] as const));
 }
 
 async function* asTheyFinish<T>(promises: readonly Promise<T>[]): AsyncGenerator<T> {

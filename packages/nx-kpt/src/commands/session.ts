@@ -1,110 +1,83 @@
 import { hostname } from 'node:os';
-import type { ChangeOptions } from '../deploy/options.ts';
-import {
-  type Outcome,
-  formatChange,
-  isDrift,
-  isNotable,
-  summarise,
-} from '../deploy/report/changes.ts';
-import type { Run } from '../deploy/run/run.ts';
-import type { PackageTarget } from '../deploy/target.ts';
-import { DeploymentTargets } from '../deploy/targets.ts';
+import { createConnector } from '../cluster/connect.ts';
+import type { ChangeOptions } from '../deploy/model/options.ts';
+import type { OtherPackages } from '../deploy/observe/other-packages.ts';
+import type { Dependencies } from '../deploy/order/edges.ts';
+import type { DeployUnit } from '../deploy/unit.ts';
 import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
-import { flatMapAsync, unique } from '../support/collections.ts';
-import { DiagnosticError, attemptAsync } from '../support/diagnostic.ts';
+import type { Scope } from '../package/scope.ts';
+import { DiagnosticError } from '../support/diagnostic.ts';
 import type { Variables } from '../support/program.ts';
-import { type Scope, hasInstances } from '../workspace/scope.ts';
+import { otherPackagesOf } from '../workspace/other-packages.ts';
+import { hasInstances } from '../workspace/scope.ts';
 import type { Settings, Target } from '../workspace/settings.ts';
-import type { ChangeFlags, ClusterOptions, Job, PlannedJob, Request } from './command.ts';
-import { repositoryOf } from './repository.ts';
+import { type ClusterOptions, Units } from '../workspace/units.ts';
+import type { Request } from './command.ts';
+import type { Task } from './task.ts';
 
-/** What all cluster commands share: their packages on their clusters, and how they report. */
-export class Session<Options extends ClusterOptions> implements Run {
-  readonly targets: DeploymentTargets;
-  readonly batched: readonly PackageTarget[];
-  readonly planned: readonly PackageTarget[];
-  /** The options of any project: those of its job in this run, or else those of the first job. */
-  readonly optionsOf: (name: string) => Options;
-  readonly #command: Target;
-  readonly #request: Request<Options, Job<Options>>;
-  readonly #jobs: ReadonlyMap<string, Job<Options>>;
+/** For the commands that change a cluster. */
+export interface ChangeFlags extends ClusterOptions {
+  readonly dryRun: boolean;
+  readonly wait: boolean;
+  /** In seconds. */
+  readonly timeout: number;
+}
+
+/** What all cluster commands share: the units of their tasks. */
+export class Session<Options extends ClusterOptions> {
+  readonly units: Units;
+  readonly others: OtherPackages;
+  readonly dependencies: Dependencies;
+  readonly #request: Request<Options>;
+  readonly #planned: ReadonlyMap<string, Task<Options>>;
   readonly #shownContexts = new Set<string>();
 
-  static async start<Options extends ClusterOptions>(
-    command: Target,
-    request: Request<Options, Job<Options>>,
-  ): Promise<Session<Options>> {
-    const { workspace, jobs } = request;
-    for (const { scope } of jobs) requireScope(workspace.settings, scope);
-    const byName = new Map(request.planned.map((job) => [job.project.name, job]));
-    const optionsOf = (name: string): Options =>
-      (byName.get(name) ?? request.planned[0])?.options as Options;
-    const notify = (text: string): void => jobs[0]?.progress(text);
-    const targets = new DeploymentTargets(repositoryOf(workspace, { command, optionsOf, notify }));
-
-    // A package that cannot be placed fails in its own job, and takes no part in any other.
-    const place = async ({ project, scope }: PlannedJob<Options>): Promise<PackageTarget[]> => {
-      if (command !== 'orphans' && workspace.exclusionOf(project, scope) !== undefined) return [];
-      const target = await attemptAsync(() => targets.target(project.name, scope));
-      return target instanceof DiagnosticError ? [] : [target];
-    };
-    const batched = await flatMapAsync(jobs, place);
-    const planned = unique([...batched, ...(await flatMapAsync(request.planned, place))]);
-    return new Session(command, request, { targets, batched, planned, optionsOf });
-  }
-
-  private constructor(
-    command: Target,
-    request: Request<Options, Job<Options>>,
-    placed: Pick<Session<Options>, 'targets' | 'batched' | 'planned' | 'optionsOf'>,
-  ) {
-    this.targets = placed.targets;
-    this.batched = placed.batched;
-    this.planned = placed.planned;
-    this.optionsOf = placed.optionsOf;
-    this.#command = command;
+  constructor(target: Target, request: Request<Options>) {
+    const { workspace, tasks, planned } = request;
+    for (const { scope } of tasks) requireScope(workspace.settings, scope);
     this.#request = request;
-    this.#jobs = new Map(request.jobs.map((job) => [job.project.name, job]));
+    this.#planned = new Map(planned.map((task) => [task.project.name, task]));
+    // Orphans are found through any package's cluster, even if it has left the environment.
+    const present = planned.filter(
+      ({ project, scope }) =>
+        target === 'orphans' || workspace.exclusionOf(project, scope) === undefined,
+    );
+    this.units = new Units(workspace, {
+      target,
+      connect: request.connect ?? createConnector((text) => tasks[0]?.progress(text)),
+      optionsOf: (name) => this.taskOf(name).options,
+      run: present.map(({ project, scope }) => ({ name: project.name, scope })),
+    });
+    this.others = otherPackagesOf(this.units);
+    this.dependencies = new Map(workspace.projects.map((it) => [it.name, it.dependencies]));
   }
 
-  readonly dependenciesOf = (name: string): readonly string[] =>
-    this.#request.workspace.project(name).dependencies;
-
-  changeOptionsOf({ name, scope }: PackageTarget, flags: ChangeFlags): ChangeOptions {
-    const { workspace, jobs, signal } = this.#request;
-    const variables = workspace.variablesOf(workspace.project(name), this.#command, scope);
-    const progress =
-      this.#jobs.get(name)?.progress ?? ((text: string) => jobs[0]?.progress(`${name}: ${text}`));
-    const { dryRun, wait, timeout } = flags;
-    return { dryRun, wait, timeout, progress, signal, lockHolder: describeRun(variables) };
+  /** A project's task in this run, or else the first task. */
+  taskOf(name: string): Task<Options> {
+    return (this.#planned.get(name) ?? this.#request.planned[0]) as Task<Options>;
   }
 
-  /** Gives the job's target, and prints its context. */
-  async open({ project, scope, log, progress }: Job<Options>): Promise<PackageTarget> {
-    const target = await this.targets.target(project.name, scope);
-    const { name, server } = target.cluster.context;
+  /** The units that are this process's to handle. */
+  async ownUnits(): Promise<DeployUnit[]> {
+    const names = new Set(this.#request.tasks.map(({ project }) => project.name));
+    return (await this.units.inRun()).filter(({ name }) => names.has(name));
+  }
+
+  changeOptionsOf(unit: DeployUnit, { dryRun, wait, timeout }: ChangeFlags): ChangeOptions {
+    const lockHolder = describeRun(this.units.variablesOf(unit, unit.scope));
+    const { progress } = this.taskOf(unit.name);
+    return { dryRun, wait, timeout, progress, signal: this.#request.signal, lockHolder };
+  }
+
+  /** Gives the task's unit, and prints its context. */
+  async open({ project, scope, log, progress }: Task<Options>): Promise<DeployUnit> {
+    const unit = await this.units.unit(project.name, scope);
+    const { name, server } = unit.cluster.context;
     log(`Context: ${name} (${server})`);
     if (!this.#shownContexts.has(name)) progress(`using the context ${name} (${server})`);
     this.#shownContexts.add(name);
-    return target;
+    return unit;
   }
-}
-
-/** Unchanged objects are only counted, so that what did change stands out. */
-export function reportOutcome(job: Job<ChangeFlags>, outcome: Outcome): void {
-  for (const change of outcome.changes.filter(isDrift)) job.log(formatChange(change));
-  reportSummary(job, outcome, job.options.dryRun);
-}
-
-/** Ends a job's report, and fails if its outcome is a failure. */
-export function reportSummary(job: Job<unknown>, outcome: Outcome, dryRun: boolean): void {
-  const { changes, warnings, failure } = outcome;
-  const suffix = dryRun ? ' (dry run)' : '';
-  for (const change of changes.filter(isNotable)) job.addToSummary(formatChange(change) + suffix);
-  for (const warning of warnings) job.announce(`warning: ${warning}`);
-  if (!failure || (changes.length > 0 && !dryRun)) job.announce(summarise(changes) + suffix);
-  if (failure) throw failure;
 }
 
 /** Nx runs with no configuration when `-c` names one that it does not know. */

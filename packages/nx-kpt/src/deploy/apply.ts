@@ -1,108 +1,64 @@
-import { describeIdentity } from '../kubernetes/object.ts';
-import { type DiagnosticError, throwAll } from '../support/diagnostic.ts';
-import { dryRunPlan } from './execute/dry-run.ts';
-import { type ExecutePlan, executePlan, writesObjects } from './execute/execute.ts';
-import type { RolloutState } from './execute/rollout.ts';
-import type { Commit } from './inventory/inventory.ts';
-import { waitForLock } from './inventory/lock.ts';
-import { withUnknownValues } from './late-values/unknown.ts';
-import { observe, observePrune } from './observe/observe.ts';
-import { Prerequisites, type Provide } from './observe/prerequisites.ts';
-import type { ApplyOptions, Reporting } from './options.ts';
-import { checkPlan } from './plan/check.ts';
-import type { CheckContext, Refusal } from './plan/checks/check.ts';
-import { describeDowngrade } from './plan/checks/older-commit.ts';
+import { attempt, throwAll } from '../support/diagnostic.ts';
+import { approve, findRefusals } from './check/check.ts';
+import type { CheckContext } from './check/rules/rule.ts';
+import { type ApplyState, executePlan } from './execute/execute.ts';
+import { Snapshot } from './execute/snapshot.ts';
+import { RevisionRecorder } from './history/recorder.ts';
+import { type Outcome, Report } from './model/changes.ts';
+import type { ApplyOptions, Reporting } from './model/options.ts';
+import { replanning } from './model/outdated.ts';
+import type { OtherPackages } from './observe/other-packages.ts';
+import type { PlanOptions } from './observe/prerequisites.ts';
+import { type Needs, planApply } from './plan-apply.ts';
 import { helmRecordWarnings } from './plan/helm-release.ts';
-import { scheduleHooks } from './plan/hooks.ts';
-import { replanning } from './plan/outdated.ts';
-import type { Plan, DryRunResults, RemovalPlan } from './plan/plan.ts';
-import { planApply } from './plan/planner.ts';
-import { PRUNE_GUARDS, planRemovals } from './plan/removals.ts';
 import { changesOfPlan } from './report/plan.ts';
-import type { Checkout } from './repository.ts';
-import type { PackageTarget } from './target.ts';
-import type { DeploymentTargets } from './targets.ts';
+import { undoFailure } from './undo.ts';
+import type { DeployUnit, Desired } from './unit.ts';
 
-/** What the other packages of a run mean for this one. */
-export interface RunContext {
-  readonly provide: Provide;
-  /** An error for each of its objects that another package of the run declares too. */
-  readonly duplicates: () => Promise<readonly DiagnosticError[]>;
-  /** Takes the place of `executePlan`, to do more around it. */
-  readonly execute?: ExecutePlan;
-}
-
-/** Observes, plans, checks and executes one package. A dry run reports the plan instead. */
-export function applyPackage(
-  targets: DeploymentTargets,
-  packageTarget: PackageTarget,
-  options: Reporting<ApplyOptions>,
-  run: RunContext,
-): Promise<void> {
-  const cluster = packageTarget.cluster.with({
-    onWarning: (text, address) => options.warn(`${describeIdentity(address)}: ${text}`),
-  });
-  const target = { ...packageTarget, cluster };
-  const { checkout, secrets } = targets.repository;
-
-  return replanning(async (isFirst) => {
-    const prerequisites = new Prerequisites({ targets, target, options }, run.provide);
-    const [commit] = await Promise.all([checkout.commit(), prerequisites.ensureKinds()]);
-    if (!options.dryRun) await waitForLock(target, target.inventory(), options);
-    const observation = await observe(targets, target, options, isFirst ? 0 : performance.now());
-    const draft = planApply(observation, options);
-    await prerequisites.ensureObjects(
-      observation.manifests,
-      ({ key }) => !observation.live.has(key),
-    );
-
-    const downgrade = await findDowngrade(
-      checkout,
-      commit,
-      observation.inventories.current?.commit,
-    );
-    const check = (plan: Plan, dryRunResults: DryRunResults): Refusal[] =>
-      checkPlan({ plan, dryRunResults, options, downgrade });
-    if (downgrade && !options.refuseOlder) options.warn(describeDowngrade(downgrade));
-    if (!options.dryRun) refuse(check(draft, new Map()), options);
-
-    // A first apply has nothing to break, so it is spared a second request for each object.
-    const isFirstApply = observation.live.size + observation.inventories.entries.size === 0;
-    const dryRunResults: DryRunResults =
-      isFirstApply && !options.dryRun
-        ? new Map()
-        : await dryRunPlan(cluster, draft, prerequisites, options);
-    const plan = scheduleHooks(draft, dryRunResults);
-    if (writesObjects(plan, dryRunResults)) throwAll(await run.duplicates());
-    const refusals = check(plan, dryRunResults);
-    if (options.dryRun)
-      changesOfPlan(plan, withUnknownValues(plan, dryRunResults), refusals, options).forEach(
-        options.record,
+/** Makes a unit run what is desired. A dry run reports the plan instead. */
+export async function applyUnit(
+  unit: DeployUnit,
+  desired: Desired,
+  others: OtherPackages,
+  given: PlanOptions,
+): Promise<Outcome | Needs> {
+  const report = new Report();
+  const options = { ...given, report };
+  const state: ApplyState = {
+    secrets: others.secrets,
+    recorder: options.history ? new RevisionRecorder(unit, desired, options) : undefined,
+    snapshot: options.rollbackOnFailure ? new Snapshot(unit) : undefined,
+  };
+  try {
+    return await replanning(async (isFirst) => {
+      // A later plan returns no needs, since the first may already have written objects.
+      const terms = isFirst ? options : { ...options, triedNeeds: undefined };
+      const planned = await planApply(
+        unit,
+        desired,
+        others,
+        terms,
+        isFirst ? 0 : performance.now(),
       );
-    refuse(refusals, options);
-    if (options.adopt) helmRecordWarnings(plan).forEach(options.warn);
-    if (options.dryRun) return;
-
-    const replanRemovals = async ({ objects }: RolloutState): Promise<RemovalPlan> => {
-      const declared = { ...observation, live: objects };
-      const terms = { isEnabled: true, awaitsRollouts: false };
-      return planRemovals(await observePrune(targets, target, declared, terms), PRUNE_GUARDS);
-    };
-    const checked = { plan, dryRunResults, commit, secrets, replanRemovals };
-    await (run.execute ?? executePlan)(target, checked, options);
-  });
+      if ('needs' in planned) return planned;
+      if (options.dryRun) return preview(planned, options);
+      const plan = approve(planned);
+      if (options.adopt) for (const text of helmRecordWarnings(plan)) report.warn(text);
+      await executePlan(plan, state, options);
+      return report.outcome();
+    });
+  } catch (error) {
+    return report.outcome(await undoFailure(error, { unit, desired, others, state }, options));
+  }
 }
 
-function refuse(refusals: readonly Refusal[], { notesMissingFlags }: ApplyOptions): void {
-  const fatal = refusals.filter(({ missingFlag }) => !missingFlag || !notesMissingFlags);
-  throwAll(fatal.map(({ error }) => error));
-}
-
-async function findDowngrade(
-  checkout: Checkout,
-  to: Commit | undefined,
-  from: Commit | undefined,
-): Promise<CheckContext['downgrade']> {
-  if (!to || !from || to.id === from.id) return undefined;
-  return (await checkout.isOlderThan(from)) ? { from, to } : undefined;
+function preview(context: CheckContext, options: Reporting<ApplyOptions>): Outcome {
+  const { plan } = context;
+  const { report } = options;
+  const refusals = findRefusals(context);
+  for (const change of changesOfPlan(plan, refusals, options)) report.add(change);
+  if (options.adopt) for (const text of helmRecordWarnings(plan)) report.warn(text);
+  const fatal = refusals.filter(({ missingFlag }) => !missingFlag).map(({ error }) => error);
+  const missingFlags = refusals.filter(({ missingFlag }) => missingFlag).map(({ error }) => error);
+  return { ...report.outcome(attempt(() => throwAll(fatal))), missingFlags };
 }

@@ -1,9 +1,11 @@
 import fc from 'fast-check';
-import { attemptAsync, DiagnosticError } from '../support/diagnostic.ts';
-import { parseInventory } from './inventory/inventory.ts';
+import { createShared, groupBy } from '../support/collections.ts';
+import { DiagnosticError } from '../support/diagnostic.ts';
+import { applyUnit } from './apply.ts';
+import { Declarations } from './desired/declarations.ts';
+import { parseInventory, pathOf } from './inventory/inventory.ts';
+import { InventoryStore } from './inventory/store.ts';
 import { deleteOrphans } from './orphans.ts';
-import { ApplyRun } from './run/apply-run.ts';
-import { DeploymentTargets } from './targets.ts';
 import { FakeCluster } from './testing/fake-cluster.ts';
 import { ENVIRONMENTS, RepositoryModel, histories } from './testing/histories.ts';
 
@@ -18,7 +20,7 @@ const OPTIONS = {
 };
 
 /** One run's view of the model, in a checkout that lacks the file of the object `hidden`. */
-function targetsOf(model, cluster, hidden) {
+function workspaceOf(model, cluster, hidden) {
   const root = model.objects.get(hidden)?.folder;
   const incomplete = {
     root,
@@ -26,52 +28,61 @@ function targetsOf(model, cluster, hidden) {
     isProject: (it) => it === root,
     mayDeclare: (it) => it.startsWith(hidden),
   };
-  return new DeploymentTargets({
-    id: 'shop',
+  const inventories = new InventoryStore(cluster);
+  const unitOf = (name, { environment }) => {
+    const id = `${name}-${environment}`;
+    const owner = { workspace: 'shop', project: name, environment };
+    const inventory = { namespace: 'default', name: id, id, owner };
+    return { name, root: name, scope: { environment }, cluster, inventories, inventory };
+  };
+  const resourcesOf = ({ root: folder, scope }) =>
+    [...model.objects]
+      .filter(([name, it]) => it.folder === folder && name !== hidden)
+      .map(([name, { value }]) => ({
+        file: name,
+        object: {
+          apiVersion: 'v1',
+          kind: 'ConfigMap',
+          metadata: { name: RepositoryModel.nameIn(name, scope.environment) },
+          data: { value },
+        },
+      }));
+  const others = {
+    workspaceId: 'shop',
     environments: ENVIRONMENTS,
-    packages: [...model.folders].map((name) => ({ name, root: name })),
-    sources: { kptfile: () => ({ data: {} }), listing: () => ({ manifests: [] }) },
-    checkout: {
-      commit: async () => undefined,
-      incompletePackages: async () => (root ? [incomplete] : []),
+    shared: createShared(),
+    unitsInRun: async () => [],
+    packagesIn: () => new Map([...model.folders].map((name) => [name, { name, root: name }])),
+    choicesIn(scope) {
+      const choices = [...model.folders].map((name) => unitOf(name, scope).inventory);
+      return { byId: groupBy(choices, ({ id }) => id), byPath: groupBy(choices, pathOf) };
     },
-    isIn: () => true,
-    decrypt: async (_name, _scope, resources) => resources,
+    unit: async (name, scope) => unitOf(name, scope),
+    declarationsOf: async (unit) => new Declarations(resourcesOf(unit), 'default'),
+    goesTo: async () => true,
     hasRuntimeValues: () => false,
-    checkOrder: ignore,
-    clusterOf: async () => cluster,
-    inventoryNamespaceOf: () => 'default',
-    resources: async (folder, { environment }) =>
-      [...model.objects]
-        .filter(([name, it]) => it.folder === folder && name !== hidden)
-        .map(([name, { value }]) => ({
-          file: name,
-          object: {
-            apiVersion: 'v1',
-            kind: 'ConfigMap',
-            metadata: { name: RepositoryModel.nameIn(name, environment) },
-            data: { value },
-          },
-        })),
-  });
+    incompletePackages: async () => (root ? [incomplete] : []),
+  };
+  return { others, unitOf, resourcesOf };
 }
 
 /** Gives the failures. */
 async function run(model, cluster, { type, environment, folders = [...model.folders], hidden }) {
   cluster.clockOffset += 60_000;
-  const targets = targetsOf(model, cluster, hidden);
-  const planned = await Promise.all(
-    folders.filter((it) => model.folders.has(it)).map((it) => targets.target(it, { environment })),
+  const { others, unitOf, resourcesOf } = workspaceOf(model, cluster, hidden);
+  const units = folders
+    .filter((it) => model.folders.has(it))
+    .map((it) => unitOf(it, { environment }));
+  const apply = (unit, resources = resourcesOf(unit)) =>
+    applyUnit(
+      unit,
+      { resources, decrypted: resources, origin: { source: 'render' } },
+      others,
+      OPTIONS,
+    );
+  const outcomes = await Promise.all(
+    type === 'orphans' ? [deleteOrphans(others, units[0], OPTIONS)] : units.map((it) => apply(it)),
   );
-  if (type === 'orphans') {
-    const options = { ...OPTIONS, record: ignore, warn: ignore };
-    return [await attemptAsync(() => deleteOrphans(targets, planned[0], options))].filter(Boolean);
-  }
-  const applyRun = await ApplyRun.start(
-    { targets, planned, batched: planned, dependenciesOf: () => [] },
-    () => OPTIONS,
-  );
-  const outcomes = await Promise.all(planned.map((it) => applyRun.apply(it)));
   return outcomes.flatMap(({ failure }) => failure ?? []);
 }
 

@@ -1,23 +1,25 @@
 import { groupBy } from '../support/collections.ts';
 import { stringAt } from '../yaml/value.ts';
-import { refuseIfAnyStays } from './destroy.ts';
-import { deleteInventories } from './execute/delete-inventories.ts';
+import { managerEntriesOf } from './fields/managers.ts';
 import type { Commit, Inventory, InventoryOwner } from './inventory/inventory.ts';
-import { waitForLock } from './inventory/lock.ts';
-import { inventorySet } from './inventory/set.ts';
-import { observeRemoval } from './observe/removal.ts';
-import type { ChangeOptions, Reporting } from './options.ts';
-import { managerEntriesOf } from './plan/fields/managers.ts';
-import { Neighbours } from './plan/neighbours.ts';
-import { replanning } from './plan/outdated.ts';
-import { DESTROY_GUARDS, planRemovals } from './plan/removals.ts';
-import type { ClusterClient } from './target.ts';
+import type { ClusterClient } from './inventory/store.ts';
+import { type Outcome, outcomeOf } from './model/changes.ts';
+import type { ChangeOptions } from './model/options.ts';
+import { replanning } from './model/outdated.ts';
+import { inventorySet } from './observe/inventories.ts';
+import type { OtherPackages } from './observe/other-packages.ts';
+import { DESTROY_GUARDS } from './plan/removals.ts';
+import { removeInventories } from './remove.ts';
 
 /** Where to look for the instances of an environment. It takes no package to say so. */
 export interface InstanceQuery extends Pick<InventoryOwner, 'workspace' | 'environment'> {
   readonly clients: readonly ClusterClient[];
   /** Is searched for a user who may not list inventories in every namespace. */
   readonly namespace: string;
+  /** Chooses one instance by its name. */
+  readonly instance?: string;
+  /** Chooses those that have not been applied for this many seconds. */
+  readonly olderThan?: number;
 }
 
 export interface Instance {
@@ -32,7 +34,7 @@ export interface Instance {
   }[];
 }
 
-/** The instances that the clusters have, by name. Only their inventories are read. */
+/** The chosen instances that the clusters have, by name. Only their inventories are read. */
 export async function findInstances(query: InstanceQuery, since = 0): Promise<Instance[]> {
   const found = await Promise.all(
     query.clients.map(async (client) =>
@@ -52,60 +54,42 @@ export async function findInstances(query: InstanceQuery, since = 0): Promise<In
       commit: inventories[0]?.inventory.commit,
       inventories,
     }))
+    .filter(({ name, age }) => name === (query.instance ?? name) && age >= (query.olderThan ?? 0))
     .toSorted((left, right) => left.name.localeCompare(right.name, 'en', { numeric: true }));
 }
 
-/**
- * Deletes all that an instance's inventories list, as one set on each cluster. It stops, and gives
- * false, if `isDue` no longer holds because the instance has been applied in the meantime.
- */
-export async function destroyInstance(
+/** Deletes all that an instance's inventories list, as one set on each cluster. */
+export function destroyInstance(
   query: InstanceQuery,
-  instance: Instance,
-  isDue: (instance: Instance) => boolean,
-  options: Reporting<ChangeOptions>,
-): Promise<boolean> {
-  let [hasBegun, isSpared] = [false, false];
-  await replanning(async () => {
-    for (const { client, inventory } of options.dryRun ? [] : instance.inventories)
-      await waitForLock(client, inventory, options);
-    const latest = (await findInstances(query, performance.now())).find(
-      ({ name }) => name === instance.name,
-    );
-    // Once something is deleted, the instance's age is that of our own lock.
-    isSpared = !hasBegun && latest !== undefined && !isDue(latest);
-    if (isSpared) return;
-    for (const [client, members] of groupBy(latest?.inventories ?? [], (it) => it.client)) {
-      const inventories = members.map(({ inventory }) => inventory);
-      await destroyOn(client, inventories, options);
-      hasBegun = true;
-    }
-  });
-  return !isSpared;
-}
+  { name }: Instance,
+  others: OtherPackages,
+  options: ChangeOptions,
+): Promise<Outcome> {
+  const scope = { environment: query.environment, instance: name };
+  const owner = { ...scope, workspace: query.workspace, project: '' };
+  return outcomeOf((report) =>
+    replanning(async () => {
+      // Once something is deleted, the instance's age is that of our own lock.
+      const olderThan = report.changes.length > 0 ? 0 : (query.olderThan ?? 0);
+      const [latest] = await findInstances(
+        { ...query, instance: name, olderThan: 0 },
+        performance.now(),
+      );
+      if (latest && latest.age < olderThan)
+        return report.warn('it has just been applied, so it stays.');
 
-async function destroyOn(
-  client: ClusterClient,
-  members: readonly Inventory[],
-  options: Reporting<ChangeOptions>,
-): Promise<void> {
-  const [first] = members;
-  if (!first?.owner) return;
-  const choice = { ...first, owner: first.owner };
-  const inventories = inventorySet(members);
-  const observation = await observeRemoval(
-    { ...client, inventory: () => choice },
-    {
-      inventories,
-      entries: [...inventories.entries.values()],
-      beingDeleted: inventories,
-      // None of its packages stays. What others share with it, their inventories list.
-      neighbours: () => Promise.resolve(new Neighbours()),
-    },
+      for (const [client, members] of groupBy(latest?.inventories ?? [], (it) => it.client)) {
+        const inventory = { namespace: query.namespace, name, id: '', owner };
+        const inventories = inventorySet(members.map((it) => it.inventory));
+        // None of its packages stays. What others share with it, their inventories list.
+        const request = { inventories, guards: DESTROY_GUARDS, isAllOrNothing: true };
+        await removeInventories({ ...client, name, root: '.', scope, inventory }, request, others, {
+          ...options,
+          report,
+        });
+      }
+    }),
   );
-  const plan = planRemovals(observation, DESTROY_GUARDS);
-  refuseIfAnyStays(plan);
-  await deleteInventories(client, members, plan, options);
 }
 
 function lastWritten({ object }: Inventory): number {

@@ -1,13 +1,12 @@
-import type { Identity } from '../kubernetes/object.ts';
-import { type Commit, type Lock, pathOf } from './inventory/inventory.ts';
+import type { Identity, Resource } from '../kubernetes/object.ts';
+import { DiagnosticError, attemptAsync } from '../support/diagnostic.ts';
+import { isHook, isRunOnce, manifestsOf } from './desired/manifests.ts';
+import type { Commit, Lock } from './inventory/inventory.ts';
 import { heldLockOf } from './inventory/lock.ts';
-import { manifestsOf } from './manifests.ts';
 import { assessReadiness } from './readiness/assess.ts';
 import { causesOf } from './readiness/causes.ts';
 import type { Readiness } from './readiness/rules.ts';
-import { isHook, isRunOnce, runDigest } from './runs.ts';
-import type { PackageTarget } from './target.ts';
-import { DiagnosticError, attemptAsync } from '../support/diagnostic.ts';
+import { type DeployUnit, lastSeenInventory } from './unit.ts';
 
 export interface ObjectStatus extends Readiness {
   readonly identity: Identity;
@@ -23,22 +22,29 @@ export interface PackageStatus {
 }
 
 /** The readiness of each object that a package declares, at `since` or later. */
-export async function statusOf(target: PackageTarget, since: number): Promise<PackageStatus> {
-  const { cluster } = target;
-  const manifests = await manifestsOf(target, await target.resources());
+export async function statusOf(
+  unit: DeployUnit,
+  resources: readonly Resource[],
+  since: number,
+): Promise<PackageStatus> {
+  const { cluster } = unit;
+  const manifests = await manifestsOf(unit, resources);
   const objects = await cluster.read(
     manifests.map(({ address }) => address),
     since,
   );
   // A user who may only view the objects still gets their readiness.
-  const known = await attemptAsync(() => target.inventories.load(target.inventory().namespace));
-  const inventory =
-    known instanceof DiagnosticError ? undefined : known.at(pathOf(target.inventory()));
-  const expected = manifests.filter(({ key, object }) => objects.has(key) || !isHook(object));
+  const read = await attemptAsync(() => lastSeenInventory(unit));
+  const inventory = read instanceof DiagnosticError ? undefined : read;
+  const expected = manifests.filter((it) => objects.has(it.key) || !isHook(it));
   const statuses = expected.map(async (manifest): Promise<ObjectStatus> => {
     const { address, key } = manifest;
     const live = objects.get(key);
-    if (!live && isRunOnce(manifest.object) && inventory?.runs?.get(key) === runDigest(manifest))
+    if (
+      !live &&
+      isRunOnce(manifest) &&
+      inventory?.completions?.get(key) === manifest.lifecycle?.digest
+    )
       return {
         identity: address,
         state: 'ready',

@@ -3,7 +3,7 @@ import { MetadataRenderer } from '../render/metadata-render.ts';
 import { filterAsync, unique } from '../support/collections.ts';
 import { DiagnosticError, attemptAsync, formatLocation } from '../support/diagnostic.ts';
 import { count } from '../support/words.ts';
-import { WorkspaceAnalysis } from '../workspace/graph/analysis.ts';
+import { GraphAnalysis } from '../workspace/graph/analysis.ts';
 import { buildGraph } from '../workspace/graph/graph.ts';
 import { type NxKptOptions, targetName } from '../workspace/settings.ts';
 import { locateField } from '../yaml/locator.ts';
@@ -31,7 +31,7 @@ const MAX_OBJECTS_NAMED = 20;
 
 /** Deletes the files of a package and of those below it. It changes no cluster. */
 export async function removePackage(tree: FileTree, request: RemoveRequest): Promise<void> {
-  const analysis = new WorkspaceAnalysis(tree.root, await findPackages(tree), request.options);
+  const analysis = new GraphAnalysis(tree.root, await findPackages(tree), request.options);
   const { sources, directories } = analysis;
   const contents = contentsOf(tree, sources, await findPackage(tree, sources, request.package));
   const removed = directories.filter(contents.includes);
@@ -59,7 +59,7 @@ export async function removePackage(tree: FileTree, request: RemoveRequest): Pro
 
 /** The graph also knows who needs a package's Namespace or CRDs, which no file says. */
 async function dependentsInGraph(
-  analysis: WorkspaceAnalysis,
+  analysis: GraphAnalysis,
   { includes }: PackageContents,
 ): Promise<string[]> {
   const projects = await buildGraph(analysis);
@@ -73,10 +73,7 @@ async function dependentsInGraph(
     );
 }
 
-async function describeDeployed(
-  analysis: WorkspaceAnalysis,
-  apps: readonly string[],
-): Promise<string> {
+async function describeDeployed(analysis: GraphAnalysis, apps: readonly string[]): Promise<string> {
   const objects = new Set<string>();
   for (const context of analysis.contexts) {
     const renderer = new MetadataRenderer(context);

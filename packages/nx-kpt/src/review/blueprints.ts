@@ -7,7 +7,7 @@ import { isCommitId, pathInRepository } from '../upstream/git/refs.ts';
 import type { Git } from '../upstream/git/run.ts';
 import { hasUncommittedEdits, snapshot } from '../upstream/git/snapshot.ts';
 import { findTree } from '../upstream/git/tree.ts';
-import type { WorkspaceAnalysis } from '../workspace/graph/analysis.ts';
+import type { GraphAnalysis } from '../workspace/graph/analysis.ts';
 
 /** A folder of this repository that the change edits, and that is other packages' upstream. */
 export interface ChangedBlueprint {
@@ -22,7 +22,7 @@ export interface ChangedBlueprint {
 export async function findInstancesLeftBehind(
   git: Git,
   baseCommit: string,
-  { sources, directories }: WorkspaceAnalysis,
+  { sources, directories }: GraphAnalysis,
 ): Promise<ChangedBlueprint[]> {
   const instances = directories.flatMap((directory) => {
     const kptfile = attempt(() => sources.kptfile(directory));

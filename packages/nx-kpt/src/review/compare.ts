@@ -1,6 +1,6 @@
 import { type KubeObject, identityKey, identityOf } from '../kubernetes/object.ts';
 import { groupBy } from '../support/collections.ts';
-import type { Output, Place } from './revision.ts';
+import type { Output, Place } from './side-renderer.ts';
 
 /** One package's outputs in one environment. A side is undefined where it is not deployed. */
 export interface OutputPair extends Place {

@@ -5,14 +5,14 @@ import { remember } from '../support/collections.ts';
 import { attempt } from '../support/diagnostic.ts';
 import { foldersAbove } from '../support/paths.ts';
 import { hasCurrentContent } from './pulls.ts';
-import type { Revision } from './revision.ts';
+import type { SideRenderer } from './side-renderer.ts';
 
 /**
  * What git ignores is in no commit, and so is no part of the change. This gives a copy of the
  * workspace the ignored files that renders read, except upstream content that is for another lock.
  */
 export function shareIgnoredFiles(
-  from: Revision,
+  from: SideRenderer,
   ignored: ReadonlySet<string>,
   root: string,
 ): void {

@@ -1,4 +1,4 @@
-import { hasKeepAnnotation } from '../deploy/live.ts';
+import { hasKeepAnnotation } from '../deploy/model/live.ts';
 import { isProtectedKind } from '../deploy/plan/data-loss.ts';
 import { diffObjects } from '../diff/field-diff.ts';
 import { type KubeObject, describeObject, identityOf } from '../kubernetes/object.ts';
@@ -14,7 +14,7 @@ import { type ObjectPair, type OutputPair, type PackageChange, compareOutputs } 
 import type { Observation } from './findings.ts';
 import { changedImmutableFields } from './immutable-fields.ts';
 import type { RenderPair } from './renders.ts';
-import type { Place } from './revision.ts';
+import type { Place } from './side-renderer.ts';
 
 const PACKAGE_TITLES: Readonly<Record<PackageChange['action'], string>> = {
   added: 'Packages added',

@@ -10,7 +10,7 @@ import { hasIgnoreRule } from '../upstream/ignored.ts';
 import { readPullRecord } from '../upstream/pull-record.ts';
 import { isCurrent } from '../upstream/state.ts';
 import { InputPlanner } from '../workspace/graph/inputs.ts';
-import type { Revision } from './revision.ts';
+import type { SideRenderer } from './side-renderer.ts';
 
 /** For each package, the projects whose pull must run before it is rendered. All are folders. */
 export type PendingPulls = ReadonlyMap<string, readonly string[]>;
@@ -25,10 +25,10 @@ export function hasCurrentContent(sources: Sources, directory: string): boolean 
 
 /** Leaves out the packages that need no pull. It runs no program. */
 export async function findPendingPulls(
-  revision: Revision,
+  renderer: SideRenderer,
   directories: readonly string[],
 ): Promise<PendingPulls> {
-  const { analysis } = revision;
+  const { analysis } = renderer;
   const planner = new InputPlanner(analysis);
   const known = new Map<string, Promise<boolean>>();
   // A broken package is for its render to report.
@@ -36,7 +36,7 @@ export async function findPendingPulls(
     remember(
       known,
       project,
-      async () => (await attemptAsync(() => mayNeedPull(revision, project))) === true,
+      async () => (await attemptAsync(() => mayNeedPull(renderer, project))) === true,
     );
   const pending = new Map<string, string[]>();
   for (const directory of directories.filter((each) => analysis.isProject(each))) {
@@ -48,18 +48,18 @@ export async function findPendingPulls(
   return pending;
 }
 
-/** This writes to the revision, so it must be a copy. Gives the packages that a failure holds up. */
+/** This writes to the renderer, so it must be a copy. Gives the packages that a failure holds up. */
 export async function runPulls(
-  revision: Revision,
+  renderer: SideRenderer,
   pending: PendingPulls,
 ): Promise<Map<string, DiagnosticError>> {
-  const { PullRun } = await import('../workspace/pull.ts');
-  const workspace = await revision.workspace();
-  const run = new PullRun(workspace, []);
+  const { Pulls } = await import('../workspace/pull.ts');
+  const workspace = await renderer.workspace();
+  const run = new Pulls(workspace, []);
   const failures = new Map<string, DiagnosticError>();
   // In this order, a package is pulled before those inside it.
   for (const folder of unique([...pending.values()].flat()).sort()) {
-    const project = workspace.project(revision.analysis.nameOf(folder));
+    const project = workspace.project(renderer.analysis.nameOf(folder));
     const result = await attemptAsync(() =>
       run.pull(project, { environment: DEFAULT_ENVIRONMENT }, { force: true }),
     );
@@ -70,7 +70,7 @@ export async function runPulls(
   return failures;
 }
 
-async function mayNeedPull({ root, analysis }: Revision, project: string): Promise<boolean> {
+async function mayNeedPull({ root, analysis }: SideRenderer, project: string): Promise<boolean> {
   const { sources, contexts } = analysis;
   const lacksUpstream = (directory: string): boolean =>
     !hasCurrentContent(sources, directory) ||

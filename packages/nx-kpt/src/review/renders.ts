@@ -1,8 +1,8 @@
 import { availableParallelism } from 'node:os';
 import pLimit from 'p-limit';
 import { DiagnosticError } from '../support/diagnostic.ts';
-import type { Output, Place, RuntimeValues } from './revision.ts';
-import type { Revisions, Side } from './revisions.ts';
+import type { Output, Place, RuntimeValues } from './side-renderer.ts';
+import type { Sides, Side } from './sides.ts';
 
 /** A side is undefined where the package is not deployed. */
 export interface RenderPair extends Place {
@@ -12,13 +12,13 @@ export interface RenderPair extends Place {
   readonly usesFileValues?: boolean;
 }
 
-/** Renders each affected package at both revisions. */
-export function renderAffected({ before, after, affected }: Revisions): Promise<RenderPair[]> {
+/** Renders each affected package at both sides. */
+export function renderAffected({ before, after, affected }: Sides): Promise<RenderPair[]> {
   const renderBoth = async (place: Place, values: RuntimeValues): Promise<RenderPair> => {
-    const render = async ({ revision, pullFailures }: Side): Promise<RenderPair['after']> =>
-      ((await revision.fingerprints(place.environment)).has(place.directory)
+    const render = async ({ renderer, pullFailures }: Side): Promise<RenderPair['after']> =>
+      ((await renderer.fingerprints(place.environment)).has(place.directory)
         ? pullFailures?.get(place.directory)
-        : undefined) ?? revision.render(place, values);
+        : undefined) ?? renderer.render(place, values);
     const [from, to] = await Promise.all([render(before), render(after)]);
     return { ...place, before: from, after: to };
   };

@@ -1,3 +1,5 @@
+import { remember } from './collections.ts';
+
 /**
  * The groups of nodes that can all reach each other, dependencies first (Tarjan's algorithm).
  * A group of more than one is a cycle.
@@ -44,4 +46,12 @@ export function reachableFrom<T>(start: T, next: (node: T) => Iterable<T>): Set<
   const reached = new Set([start]);
   for (const node of reached) for (const target of next(node)) reached.add(target);
   return reached;
+}
+
+/** Adds an edge to a graph, unless it would close a cycle. Tells whether the graph has the edge. */
+export function addUnlessCycle<T>(graph: Map<T, Set<T>>, from: T, to: T): boolean {
+  if (graph.get(from)?.has(to)) return true;
+  if (reachableFrom(to, (node) => graph.get(node) ?? []).has(from)) return false;
+  remember(graph, from, () => new Set()).add(to);
+  return true;
 }

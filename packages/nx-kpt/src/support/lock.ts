@@ -39,7 +39,7 @@ function isLive(folder: string, claim: string): boolean {
   return isFresh && (host !== hostname() || isRunning(Number(pid)));
 }
 
-function isRunning(pid: number): boolean {
+export function isRunning(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {

@@ -13,7 +13,7 @@ import { Repository } from '../../../../e2e/support/workspace.ts';
 import { formatOutput } from '../package/output.ts';
 import { Fingerprints } from './cache/fingerprints.ts';
 import { InputPlanner } from './graph/inputs.ts';
-import { StandaloneWorkspace } from './standalone.ts';
+import { analyzeFiles, openFromFiles } from './open.ts';
 
 const PLAIN = ['top', 'top/mid', 'top/mid/leaf', 'top/side', 'base'];
 const SCOPE = { environment: 'prod' };
@@ -88,10 +88,10 @@ function applyEdit(repository, variables, edit) {
 
 /** For each project: its output, its cache key, and whether Nx would select it for a change. */
 async function observe(root, variables) {
-  const standalone = new StandaloneWorkspace(root, { ...variables });
-  const workspace = await standalone.open();
+  const analysis = analyzeFiles(root);
+  const workspace = await openFromFiles(analysis, { variables: { ...variables } });
   const fingerprints = new Fingerprints(workspace);
-  const planner = new InputPlanner(standalone.analysis);
+  const planner = new InputPlanner(analysis);
   const observations = workspace.projects.map(async (project) => {
     const inputs = await planner.plan(project.root);
     const isOwn = (path) =>

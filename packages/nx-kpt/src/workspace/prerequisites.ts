@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
+import type { GraphAnalysis } from './graph/analysis.ts';
 import { InputPlanner } from './graph/inputs.ts';
 import { readProjectFile } from './graph/project-file.ts';
+import { readNxJson } from './nx-json.ts';
 import { targetName } from './settings.ts';
-import type { StandaloneWorkspace } from './standalone.ts';
 
 const UP_TO_VIEW = ['pull', 'set', 'render', 'view'] as const;
 
@@ -10,15 +11,12 @@ const UP_TO_VIEW = ['pull', 'set', 'render', 'view'] as const;
  * Whether a render without Nx could differ from Nx's: the package needs a build or a pull first, or
  * the user has configured the targets that lead to its output.
  */
-export async function needsTasksFirst(
-  workspace: StandaloneWorkspace,
-  folder: string,
-): Promise<boolean> {
-  const { root, analysis, nxJson } = workspace;
+export async function needsTasksFirst(analysis: GraphAnalysis, folder: string): Promise<boolean> {
+  const { root } = analysis.sources;
   const { sources, settings } = analysis;
   const ours = UP_TO_VIEW.flatMap((target) => [targetName(settings, target), `nx-kpt:${target}`]);
   const configured = Object.keys({
-    ...nxJson.targetDefaults,
+    ...readNxJson(root).targetDefaults,
     ...readProjectFile(sources, folder).targets,
   });
   if (configured.some((name) => ours.includes(name))) return true;

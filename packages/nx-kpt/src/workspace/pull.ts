@@ -1,4 +1,5 @@
 import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
+import type { Scope } from '../package/scope.ts';
 import { remember } from '../support/collections.ts';
 import { DiagnosticError } from '../support/diagnostic.ts';
 import type { Variables } from '../support/program.ts';
@@ -6,7 +7,6 @@ import { type PullOptions, Puller } from '../upstream/pull.ts';
 import { type PullResult, combineResults, describeIdle } from '../upstream/report.ts';
 import { pullChartsOf } from './charts.ts';
 import type { Project } from './project.ts';
-import type { Scope } from './scope.ts';
 import type { Workspace } from './workspace.ts';
 
 export interface PullRequest extends PullOptions {
@@ -22,7 +22,7 @@ export interface PullOutcome extends PullResult {
 }
 
 /** The pulls of one run. They share what they learn from each repository. */
-export class PullRun {
+export class Pulls {
   readonly #workspace: Workspace;
   readonly #pullers = new Map<Variables, Puller>();
   readonly #isCheck: boolean;
@@ -43,7 +43,7 @@ export class PullRun {
     const options = { ...request, dryRun: request.dryRun || this.#changesNothing };
     const variables = this.#workspace.variablesOf(project, 'pull', scope);
     const pulled = await this.#pullerFor(variables).pull(project.root, options);
-    const { context } = this.#workspace.rendering(project, { environment: DEFAULT_ENVIRONMENT });
+    const context = this.#workspace.renderContext(project, { environment: DEFAULT_ENVIRONMENT });
     const charts = await pullChartsOf({ ...context, variables }, project.root, options);
     const result = combineResults([pulled, charts]);
 

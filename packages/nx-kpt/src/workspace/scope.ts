@@ -1,25 +1,14 @@
 import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
+import type { Scope } from '../package/scope.ts';
 import { DiagnosticError } from '../support/diagnostic.ts';
 import { didYouMean } from '../support/words.ts';
 import type { Settings } from './settings.ts';
-
-/** Which copy of the workspace is meant: an environment, or one instance of it. */
-export interface Scope {
-  /** `default` when none was chosen. */
-  readonly environment: string;
-  readonly instance?: string;
-}
 
 /** What `${instance}` stands for in an environment with instances when none is chosen. */
 const STAND_IN_INSTANCE = 'instance';
 
 /** An instance's name goes into the names of Namespaces, and into labels. */
 const INSTANCE_NAME = /^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/;
-
-/** `prod`, or `preview@pr-123`. It names the scope's output folder. */
-export function scopeName({ environment, instance }: Scope): string {
-  return instance === undefined ? environment : `${environment}@${instance}`;
-}
 
 export function hasInstances({ environments }: Settings, environment: string): boolean {
   return environments[environment]?.instances ?? false;

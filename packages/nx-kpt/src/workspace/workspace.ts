@@ -1,19 +1,24 @@
 import type { Resource } from '../kubernetes/object.ts';
 import { outputFolder, readOutput, removeOutput, writeOutput } from '../package/output.ts';
+import { type Scope, scopeName } from '../package/scope.ts';
 import { Sources } from '../package/sources.ts';
+import type { RenderContext } from '../render/context.ts';
 import { inputsOf } from '../render/inputs.ts';
+import type { PipelineOutput } from '../render/pipeline.ts';
+import { Renderer } from '../render/renderer.ts';
 import { SecretMasker } from '../secrets/masker.ts';
-import { lazy, remember } from '../support/collections.ts';
+import { remember } from '../support/collections.ts';
 import { DiagnosticError } from '../support/diagnostic.ts';
 import type { Variables } from '../support/program.ts';
 import type { TargetInput, ValueScope } from '../values/sources/source.ts';
-import { OutputClaims, type RunIdentity } from './cache/output-locks.ts';
+import { OutputLocks, type RunIdentity } from './cache/output-locks.ts';
 import { outputStagingPath } from './data-folder.ts';
 import { EnvFiles } from './env-files.ts';
+import type { GraphAnalysis } from './graph/analysis.ts';
 import { Printer } from './printer.ts';
 import type { Project } from './project.ts';
-import { Rendering, type WorkspaceLayout } from './rendering.ts';
-import { type Scope, checkScope, scopeName } from './scope.ts';
+import { kubeContextOf, renderContextOf } from './rendering.ts';
+import { checkScope } from './scope.ts';
 import { type Settings, type Target, targetName } from './settings.ts';
 
 export interface WorkspaceOptions {
@@ -21,7 +26,7 @@ export interface WorkspaceOptions {
   readonly settings: Settings;
   readonly projects: readonly Project[];
   /** The whole workspace, where `projects` may be only a part of it. */
-  readonly layout?: WorkspaceLayout;
+  readonly analysis?: GraphAnalysis;
   /** The process's variables. Those of `.env` files are added for each project. */
   readonly variables: Variables;
   /** Setter values that override all others. */
@@ -35,30 +40,30 @@ export interface WorkspaceOptions {
 
 const buildsByTree = (): Map<string, TargetInput[]> => new Map();
 
-/** The kpt packages of a workspace, for the length of one run. It reads each file once. */
-export class Workspace implements WorkspaceLayout {
+/**
+ * The kpt packages of a workspace, for the length of one run. It reads each file once. Executors
+ * open it from Nx's project graph, and all else with `openFromFiles`.
+ */
+export class Workspace {
   readonly root: string;
   readonly sources: Sources;
   readonly settings: Settings;
   readonly projects: readonly Project[];
   readonly secrets = new SecretMasker();
   readonly printer: Printer;
-  readonly claims: OutputClaims | undefined;
+  readonly outputLocks: OutputLocks | undefined;
   readonly #options: WorkspaceOptions;
   readonly #envFiles: EnvFiles;
   readonly #byName: ReadonlyMap<string, Project>;
   readonly #byRoot: ReadonlyMap<string, Project>;
-  readonly #renderings = new Map<Variables, Map<string, Rendering>>();
-
-  readonly reached = lazy(() =>
-    Promise.resolve(new Set(this.projects.filter((it) => it.reached).map(({ root }) => root))),
-  );
+  readonly #contexts = new Map<Variables, Map<string, RenderContext>>();
+  readonly #renderers = new Map<RenderContext, Promise<Renderer>>();
 
   constructor(options: WorkspaceOptions) {
-    const { root, settings, projects, layout, variables, run } = options;
+    const { root, settings, projects, analysis, variables, run } = options;
     this.root = root;
-    this.sources = layout?.sources ?? new Sources(root);
-    this.claims = run && new OutputClaims(root, run);
+    this.sources = analysis?.sources ?? new Sources(root);
+    this.outputLocks = run && new OutputLocks(root, run);
     this.settings = settings;
     this.projects = projects;
     this.printer = new Printer(this.sources, this.secrets);
@@ -84,7 +89,7 @@ export class Workspace implements WorkspaceLayout {
   }
 
   isProject(directory: string): boolean {
-    return this.#byRoot.has(directory);
+    return this.#options.analysis?.isProject(directory) ?? this.#byRoot.has(directory);
   }
 
   dependenciesOf({ dependencies }: Project): Project[] {
@@ -114,14 +119,14 @@ export class Workspace implements WorkspaceLayout {
   }
 
   /** Whichever target asks, a project renders with the variables of its `render` target. */
-  rendering(project: Project, scope: Scope): Rendering {
+  renderContext(project: Project, scope: Scope): RenderContext {
     const variables = this.variablesOf(project, 'render', scope);
-    const byScope = remember(this.#renderings, variables, () => new Map<string, Rendering>());
+    const byScope = remember(this.#contexts, variables, () => new Map<string, RenderContext>());
     return remember(byScope, scopeName(scope), () => {
       const { environment, instance } = scope;
-      const { values: given, runtimeValues, layout = this } = this.#options;
+      const { values: given, runtimeValues } = this.#options;
       this.secrets.addVariables(variables);
-      return new Rendering(layout, {
+      return renderContextOf(this, {
         environment,
         instance,
         variables,
@@ -132,9 +137,22 @@ export class Workspace implements WorkspaceLayout {
     });
   }
 
+  /** Renders in memory. Projects with the same context share what they have in common. */
+  async render(project: Project, scope: Scope): Promise<PipelineOutput> {
+    const context = this.renderContext(project, scope);
+    const renderer = await remember(this.#renderers, context, async () => {
+      const { Renderer } = await import('../render/renderer.ts');
+      const bases =
+        (await this.#options.analysis?.reached()) ??
+        new Set(this.projects.filter((it) => it.reached).map(({ root }) => root));
+      return new Renderer(context, (directory) => bases.has(directory));
+    });
+    return renderer.render(project.root);
+  }
+
   /** The files that other targets must write before the project can be rendered. */
   async buildsFor(project: Project, scope: Scope): Promise<TargetInput[]> {
-    const { context } = this.rendering(project, scope);
+    const context = this.renderContext(project, scope);
     const { pipelines, trees } = await inputsOf(context, project.root);
     const ofPackage = (directory: string): readonly TargetInput[] =>
       context.values.inputs(directory).targets;
@@ -146,12 +164,8 @@ export class Workspace implements WorkspaceLayout {
     return [...pipelines.flatMap(ofPackage), ...trees.flatMap(ofTree)];
   }
 
-  /** The kubeconfig context that the package's annotation names, or else the environment. */
-  async contextOf(project: Project, scope: Scope): Promise<string | undefined> {
-    return (
-      (await this.rendering(project, scope).context.values.context(project.root)) ??
-      this.settings.environments[scope.environment]?.context
-    );
+  kubeContextOf(project: Project, scope: Scope): Promise<string | undefined> {
+    return kubeContextOf(this.renderContext(project, scope), this.settings, project.root);
   }
 
   outputFolder({ name }: Project, scope: Scope): string {
@@ -170,7 +184,7 @@ export class Workspace implements WorkspaceLayout {
   /** For a project that fails or is skipped, so that an earlier output does not look current. */
   discardOutput(project: Project, scope: Scope): void {
     const folder = this.outputFolder(project, scope);
-    if (this.claims?.mayRemove(folder) ?? true) removeOutput(this.root, folder);
+    if (this.outputLocks?.mayRemove(folder) ?? true) removeOutput(this.root, folder);
   }
 
   /**
@@ -179,16 +193,16 @@ export class Workspace implements WorkspaceLayout {
    */
   async output(project: Project, scope: Scope): Promise<Resource[]> {
     if (this.exclusionOf(project, scope) !== undefined) return [];
-    const rendering = this.rendering(project, scope);
+
     const written = this.#options.hasOutput?.(project, scope)
       ? readOutput(this.root, this.outputFolder(project, scope))
       : undefined;
     const resources =
-      written && !this.claims?.wasOverwritten()
+      written && !this.outputLocks?.wasOverwritten()
         ? written
-        : [...(await rendering.render(project.root)).resources];
+        : [...(await this.render(project, scope)).resources];
     this.secrets.addObjects(resources.map(({ object }) => object));
-    await rendering.context.values.maskSecrets(project.root);
+    await this.renderContext(project, scope).values.maskSecrets(project.root);
     return resources;
   }
 }

@@ -1,115 +1,159 @@
 import { type Identity, identityKey } from '../../kubernetes/object.ts';
 import type { SecretMasker } from '../../secrets/masker.ts';
-import { groupBy, unique } from '../../support/collections.ts';
-import { fieldDigest, sharedDigest } from '../inventory/digests.ts';
-import { type Commit, type Inventory, pathOf } from '../inventory/inventory.ts';
+import { unique } from '../../support/collections.ts';
+import type { CheckedPlan } from '../check/check.ts';
+import { isHook } from '../desired/manifests.ts';
+import { fieldsOf, isOurs, managerEntriesOf } from '../fields/managers.ts';
+import type { RevisionRecorder } from '../history/recorder.ts';
+import type { Inventory } from '../inventory/inventory.ts';
 import { withLock } from '../inventory/lock.ts';
 import type { Edit } from '../inventory/store.ts';
-import type { ApplyOptions, Reporting } from '../options.ts';
-import { fieldsOf, isOurs, managerEntriesOf } from '../plan/fields/managers.ts';
-import type { Plan, DryRunResults, RemovalPlan } from '../plan/plan.ts';
-import { limitedTo } from '../plan/removals.ts';
-import { isHook, runDigest } from '../runs.ts';
-import type { PackageTarget } from '../target.ts';
+import type { ApplyOptions, Reporting } from '../model/options.ts';
+import { findCandidates } from '../observe/removal.ts';
+import { fieldDigest, sharedDigest } from '../plan/digests.ts';
+import { type Plan, type RemovalPlan, isRollback, isWrite, writesObjects } from '../plan/plan.ts';
+import { PRUNE_GUARDS, limitedTo, planRemovals } from '../plan/removals.ts';
+import { lastSeenInventory } from '../unit.ts';
+import { dropFromPreviousOwners, emptyFormerInventories } from './former-inventories.ts';
 import { executeRemovals } from './remove.ts';
 import { Rollout, type RolloutState } from './rollout.ts';
-import { isWrite } from './step.ts';
+import type { Snapshot } from './snapshot.ts';
 
-/** A plan that has passed its checks. */
-export interface CheckedPlan {
-  readonly plan: Plan;
-  readonly dryRunResults: DryRunResults;
-  readonly commit: Commit | undefined;
+/** What one apply of a unit keeps from one plan to the next. */
+export interface ApplyState {
+  /** Learns the secrets that are read from the cluster. */
   readonly secrets: SecretMasker;
-  /** Plans the removals again, from the cluster as the rollout has left it. */
-  readonly replanRemovals: (state: RolloutState) => Promise<RemovalPlan>;
-  /** Is given all the work to call, once the lock is held. With it, the lock is always taken. */
-  readonly withinLock?: (work: () => Promise<void>) => Promise<void>;
-}
-
-export type ExecutePlan = typeof executePlan;
-
-/** Whether a plan writes to any of the objects that its package declares. */
-export function writesObjects({ stages }: Plan, dryRunResults: DryRunResults): boolean {
-  return stages.flat().some((step) => isWrite(step, dryRunResults.get(step)));
+  /** Set if revisions are kept. */
+  readonly recorder?: RevisionRecorder;
+  /** Set if a failure is to be undone. */
+  readonly snapshot?: Snapshot;
+  /** The inventory as this apply left it when it last gave up the lock. */
+  inventoryLeft?: Inventory;
 }
 
 /**
- * Lists the objects in the inventory, applies them, waits, and prunes. In that order a run can be
- * killed anywhere, and the next one picks up all that it left.
+ * Under the lock: lists the objects in the inventory, stores the revision, applies, waits, and
+ * prunes. In that order a run can be killed anywhere, and the next one picks up all that it left.
  */
 export async function executePlan(
-  target: PackageTarget,
-  { plan, dryRunResults, commit, secrets, replanRemovals, withinLock }: CheckedPlan,
+  plan: CheckedPlan,
+  state: ApplyState,
   options: Reporting<ApplyOptions>,
 ): Promise<void> {
-  const { manifests, inventory, inventories } = plan.observation;
-  const state: RolloutState = { objects: new Map(), appliedDigests: [], appeared: [] };
-  const record: Edit = {
+  const { unit, desired, manifests, inventories, completions } = plan.observation;
+  const isChange = changesObjects(plan);
+  const isRecorded = isChange || (plan.stages.length > 0 && (await state.recorder?.isBehind()));
+  const recorder = isRecorded ? state.recorder : undefined;
+  const progress: RolloutState = { objects: new Map(), appliedDigests: [], appeared: [] };
+  const intent: Edit = {
     add: manifests.map(({ address }) => address),
     sharedDigests: sharedDigestsOf(plan),
-    runs: plan.observation.runs,
+    completions,
     pendingHooks: plan.hookEvent,
-    commit,
-  };
-  let forgotten: readonly Identity[] = [];
-  let isUnfinished = true;
-
-  const work = async (signal: AbortSignal | undefined): Promise<void> => {
-    const locked = { ...options, signal };
-    const write = (edit: Edit): Promise<unknown> =>
-      target.inventories.edit(inventory, edit, { signal });
-    const context = {
-      cluster: target.cluster.with({ signal }),
-      dryRunResults,
-      secrets,
-      record: write,
-    };
-    const rollout = new Rollout(context, locked, state);
-    await rollout.run(plan);
-    if (!plan.isRollback) await write({ runs: hookDigestsOf(plan), pendingHooks: undefined });
-    await dropFromPreviousOwners(target, plan, signal);
-    await rollout.waitFor(manifests);
-
-    const hasDeletions = plan.removals.steps.some(({ action }) => action === 'delete');
-    const removals = hasDeletions
-      ? limitedTo(plan.removals, await replanRemovals(state))
-      : plan.removals;
-    await executeRemovals(target, removals, 'pruned', locked);
-    forgotten = removals.forgotten;
-    await emptyFormerInventories(target, plan, forgotten, signal);
-    isUnfinished = false;
+    commit: desired.origin.commit,
   };
 
-  if (!withinLock && !needsLock(plan, dryRunResults)) {
-    await target.inventories.edit(inventory, record, options);
-    await work(options.signal);
+  if (!recorder && desired.origin.source !== 'snapshot' && !needsLock(plan)) {
+    await unit.inventories.edit(unit.inventory, intent, options);
+    await applyAndPrune(plan, progress, state.secrets, options);
     return;
   }
-  const onRelease = (): Edit => ({
-    isUnfinished,
-    appliedDigests: state.appliedDigests,
-    fieldDigests: unique([
-      ...fieldDigestsOf(state),
-      ...(isUnfinished ? (inventories.current?.fieldDigests ?? []) : []),
-    ]),
-    remove: [
-      ...forgotten,
-      ...state.appeared.filter((it) => !inventories.entries.has(identityKey(it))),
-    ],
-  });
-  const onAcquire = { ...record, isUnfinished };
-  const request = { inventory, planned: inventories.current, onAcquire, onRelease };
-  await withLock(target, request, options, (signal) =>
-    withinLock ? withinLock(() => work(signal)) : work(signal),
+
+  let heldLock = false as boolean;
+  let forgotten: readonly Identity[] | undefined;
+  const request = {
+    inventory: unit.inventory,
+    planned: inventories.current,
+    onAcquire: { ...intent, isUnfinished: true },
+    onUnlock: () => closingEdit(plan, progress, forgotten),
+  };
+  try {
+    await withLock(unit, request, options, async (signal) => {
+      heldLock = true;
+      await recorder?.begin(isChange);
+      try {
+        if (isChange) await state.snapshot?.add(plan);
+        forgotten = await applyAndPrune(plan, progress, state.secrets, { ...options, signal });
+      } finally {
+        await recorder?.finish(forgotten ? 'deployed' : 'failed');
+      }
+    });
+  } finally {
+    if (heldLock) state.inventoryLeft = await lastSeenInventory(unit);
+  }
+}
+
+/** Gives the entries that the inventory is to drop. */
+async function applyAndPrune(
+  plan: CheckedPlan,
+  progress: RolloutState,
+  secrets: SecretMasker,
+  options: Reporting<ApplyOptions>,
+): Promise<readonly Identity[]> {
+  const { unit, manifests } = plan.observation;
+  const rollout = new Rollout(plan, progress, secrets, options);
+  await rollout.run();
+  if (!isRollback(plan.observation)) {
+    const completions = new Map(
+      manifests.filter(isHook).map(({ key, lifecycle }) => [key, lifecycle?.digest ?? '']),
+    );
+    await unit.inventories.edit(unit.inventory, { completions, pendingHooks: undefined }, options);
+  }
+  await dropFromPreviousOwners(plan, options);
+  await rollout.waitFor(manifests);
+
+  const removals = await confirmRemovals(plan, progress);
+  await executeRemovals(unit, removals, 'pruned', options);
+  await emptyFormerInventories(plan, removals.forgotten, options);
+  return removals.forgotten;
+}
+
+/** Plans the removals again, from the cluster as the rollout has left it. */
+async function confirmRemovals(
+  { observation, removals }: Plan,
+  { objects }: RolloutState,
+): Promise<RemovalPlan> {
+  if (!removals.steps.some(({ action }) => action === 'delete')) return removals;
+  const { unit, inventories, removal } = observation;
+  const query = { inventories, entries: removal.entries, declared: [...objects.values()] };
+  const candidates = await findCandidates(unit, query);
+  return limitedTo(
+    removals,
+    planRemovals({ ...removal, candidates, rollouts: undefined }, PRUNE_GUARDS),
+  );
+}
+
+/** What the inventory records at the end. `forgotten` is absent after a failure. */
+function closingEdit(
+  { observation: { inventories } }: Plan,
+  progress: RolloutState,
+  forgotten: readonly Identity[] | undefined,
+): Edit {
+  const earlierFields = forgotten ? [] : (inventories.current?.fieldDigests ?? []);
+  const notOurs = progress.appeared.filter((it) => !inventories.entries.has(identityKey(it)));
+  return {
+    isUnfinished: !forgotten,
+    appliedDigests: progress.appliedDigests,
+    fieldDigests: unique([...fieldDigestsOf(progress), ...earlierFields]),
+    remove: [...(forgotten ?? []), ...notOurs],
+  };
+}
+
+function changesObjects({ stages, removals, dryRunResults }: Plan): boolean {
+  return (
+    removals.steps.some(({ action }) => action !== 'keep') ||
+    stages.flat().some((step) => {
+      const dryRunResult = dryRunResults.get(step);
+      return isWrite(step, dryRunResult) && (dryRunResult?.isChange ?? true);
+    })
   );
 }
 
 /** A run with nothing to change takes no lock, and mostly writes nothing at all. */
-function needsLock(plan: Plan, dryRunResults: DryRunResults): boolean {
+function needsLock(plan: Plan): boolean {
   const { inventories, current } = plan.observation.inventories;
   return (
-    writesObjects(plan, dryRunResults) ||
+    writesObjects(plan) ||
     plan.removals.forgotten.length > 0 ||
     plan.removals.steps.some(({ action }) => action !== 'keep') ||
     plan.stages.flat().some(({ ownership }) => ownership.previous.length > 0) ||
@@ -117,12 +161,9 @@ function needsLock(plan: Plan, dryRunResults: DryRunResults): boolean {
     // A lapsed lock is cleared, so that its holder finds it lost if it wakes up.
     current?.lock !== undefined ||
     current?.isUnfinished === true ||
-    (current?.appliedDigests.length === 0 && [...dryRunResults.values()].some((it) => !it.isChange))
+    (current?.appliedDigests.length === 0 &&
+      [...plan.dryRunResults.values()].some((it) => !it.isChange))
   );
-}
-
-function hookDigestsOf({ observation: { manifests } }: Plan): Map<string, string> {
-  return new Map(manifests.filter((it) => isHook(it.object)).map((it) => [it.key, runDigest(it)]));
 }
 
 function fieldDigestsOf({ objects }: RolloutState): string[] {
@@ -137,36 +178,4 @@ function sharedDigestsOf({ stages }: Plan): string[] {
     .flatMap(({ manifest, live, ownership }) =>
       live && ownership.sharedWith.length > 0 ? sharedDigest(manifest, live) : [],
     );
-}
-
-async function dropFromPreviousOwners(
-  { inventories }: PackageTarget,
-  { stages }: Plan,
-  signal: AbortSignal | undefined,
-): Promise<void> {
-  const moves = stages
-    .flat()
-    .flatMap(({ manifest, ownership }) => ownership.previous.map((claim) => ({ claim, manifest })));
-  for (const group of groupBy(moves, ({ claim }) => claim.id).values()) {
-    const { inventory, isOrphan } = group[0]?.claim ?? {};
-    if (!inventory) continue;
-    const remove = group.map(({ manifest }) => manifest.address);
-    await inventories.edit(inventory, { remove }, { signal });
-    if (isOrphan) await inventories.deleteIfEmpty(inventory, { signal });
-  }
-}
-
-/** An inventory that the package used before also drops what the present one lists. */
-async function emptyFormerInventories(
-  { inventories }: PackageTarget,
-  { observation }: Plan,
-  forgotten: readonly Identity[],
-  signal: AbortSignal | undefined,
-): Promise<void> {
-  const isFormer = (it: Inventory): boolean => pathOf(it) !== pathOf(observation.inventory);
-  for (const former of observation.inventories.inventories.filter(isFormer)) {
-    const remove = [...forgotten, ...observation.manifests.map(({ address }) => address)];
-    await inventories.edit(former, { remove }, { signal });
-    await inventories.deleteIfEmpty(former, { signal });
-  }
 }

@@ -4,9 +4,9 @@ import { type KubeObject, describeIdentity } from '../../kubernetes/object.ts';
 import type { SecretMasker } from '../../secrets/masker.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
 import { poll } from '../../support/poll.ts';
-import { resolveLateValues } from '../late-values/resolve.ts';
-import type { Manifest } from '../manifests.ts';
-import type { ApplyOptions } from '../options.ts';
+import { resolveLateValues } from '../desired/late-values.ts';
+import type { Manifest } from '../desired/manifests.ts';
+import type { ApplyOptions } from '../model/options.ts';
 
 export interface Written {
   /** The package's objects so far: as the server gave them, and as they were sent. */

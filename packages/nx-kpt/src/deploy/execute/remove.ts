@@ -4,20 +4,20 @@ import { type KubeObject, OWNING_INVENTORY, describeIdentity } from '../../kuber
 import { groupBy } from '../../support/collections.ts';
 import { DiagnosticError, attempt, attemptAsync, throwAll } from '../../support/diagnostic.ts';
 import { poll } from '../../support/poll.ts';
-import { ownerOf, uidOf } from '../live.ts';
-import type { ChangeOptions, Reporting } from '../options.ts';
-import { inheritedFields } from '../plan/fields/transfer.ts';
+import { stage } from '../desired/stages.ts';
+import { inheritedFields } from '../fields/transfer.ts';
+import type { ClusterClient } from '../inventory/store.ts';
+import { ownerOf, uidOf } from '../model/live.ts';
+import type { ChangeOptions, Reporting } from '../model/options.ts';
 import type { Removal, RemovalPlan } from '../plan/plan.ts';
-import { stage } from '../plan/stages.ts';
 import { waitUntilGone } from '../readiness/wait.ts';
 import { changeOfRemoval } from '../report/plan.ts';
-import type { ClusterClient } from '../target.ts';
 
 /** These go only after the pods that use them, and nothing that comes later depends on that. */
 const NOT_AWAITED = new Set(['Namespace', 'PersistentVolume', 'PersistentVolumeClaim']);
 const RETRY_SECONDS = 30;
 
-/** Hands over and releases objects, and then deletes the others stage by stage. */
+/** Hands over and abandons objects, and then deletes the others stage by stage. */
 export async function executeRemovals(
   { cluster, inventories }: ClusterClient,
   { steps }: RemovalPlan,
@@ -30,7 +30,7 @@ export async function executeRemovals(
       group.map((removal) => attemptAsync(() => take(cluster.with({ signal }), removal))),
     );
     for (const [index, removal] of group.entries())
-      if (outcomes[index] === true) options.record(changeOfRemoval(removal, deletion));
+      if (outcomes[index] === true) options.report.add(changeOfRemoval(removal, deletion));
     signal?.throwIfAborted();
     throwAll(outcomes.filter((outcome) => outcome instanceof DiagnosticError));
   };

@@ -11,23 +11,24 @@ import {
 import type { SecretMasker } from '../../secrets/masker.ts';
 import { DiagnosticError, attemptAsync, throwAll } from '../../support/diagnostic.ts';
 import { equal } from '../../yaml/value.ts';
-import { appliedDigest } from '../inventory/digests.ts';
-import type { Edit } from '../inventory/store.ts';
-import { hasSameContent } from '../live.ts';
-import type { Manifest } from '../manifests.ts';
-import type { ApplyOptions, Reporting } from '../options.ts';
-import { PlanOutdated } from '../plan/outdated.ts';
-import type { DryRunResult, DryRunResults, Plan, Step } from '../plan/plan.ts';
+import { allowsReplacing } from '../check/replacement.ts';
+import { type Manifest, isHook, isRunOnce } from '../desired/manifests.ts';
+import type { Change } from '../model/changes.ts';
+import { CONTENT_DIGEST } from '../model/lifecycle.ts';
+import { hasSameContent } from '../model/live.ts';
+import type { ApplyOptions, Reporting } from '../model/options.ts';
+import { PlanOutdated } from '../model/outdated.ts';
+import { appliedDigest } from '../plan/digests.ts';
+import { type DryRunResult, type Plan, type Step, isWrite } from '../plan/plan.ts';
 import { readinessOf } from '../readiness/rules.ts';
 import { waitUntilReady } from '../readiness/wait.ts';
-import type { Change } from '../report/changes.ts';
 import { changeOfStep } from '../report/plan.ts';
-import { RUN_DIGEST, isHook, isRunOnce } from '../runs.ts';
+import { reportingWarnings } from '../requests/refusals.ts';
+import type { Applied } from '../requests/server-side-apply.ts';
 import { runHooks } from './hooks.ts';
 import { awaitLateValues } from './late-values.ts';
-import { allowsReplacing, replaceObject } from './replace.ts';
-import type { Applied } from './server-side-apply.ts';
-import { ObjectAppeared, isWrite, writeStep } from './step.ts';
+import { replaceObject } from './replace.ts';
+import { ObjectAppeared, writeStep } from './step.ts';
 
 /** What a rollout has done so far. It stays valid after a failure. */
 export interface RolloutState {
@@ -38,17 +39,11 @@ export interface RolloutState {
   readonly appeared: Identity[];
 }
 
-export interface RolloutContext {
-  readonly cluster: Cluster;
-  readonly dryRunResults: DryRunResults;
-  readonly secrets: SecretMasker;
-  /** Writes to the package's inventory at once, so that a killed run does not lose it. */
-  readonly record: (edit: Edit) => Promise<unknown>;
-}
-
 /** Takes a plan's steps stage by stage. One that fails stops only those that need it. */
 export class Rollout {
-  readonly #context: RolloutContext;
+  readonly #plan: Plan;
+  readonly #cluster: Cluster;
+  readonly #secrets: SecretMasker;
   readonly #options: Reporting<ApplyOptions>;
   readonly #state: RolloutState;
   /** By key, each object as it was sent. */
@@ -56,13 +51,23 @@ export class Rollout {
   /** The keys of the objects that are not waited for: hooks, and Jobs that have completed. */
   readonly #finished = new Set<string>();
 
-  constructor(context: RolloutContext, options: Reporting<ApplyOptions>, state: RolloutState) {
-    this.#context = context;
+  constructor(
+    plan: Plan,
+    state: RolloutState,
+    secrets: SecretMasker,
+    options: Reporting<ApplyOptions>,
+  ) {
+    this.#plan = plan;
+    this.#cluster = reportingWarnings(plan.observation.unit.cluster, options.report).with({
+      signal: options.signal,
+    });
+    this.#secrets = secrets;
     this.#options = options;
     this.#state = state;
   }
 
-  async run({ stages }: Plan): Promise<void> {
+  async run(): Promise<void> {
+    const { stages } = this.#plan;
     const failures = new Map<string, DiagnosticError>();
     const throwFailures = (): void => {
       this.#options.signal?.throwIfAborted();
@@ -72,7 +77,7 @@ export class Rollout {
     };
 
     for (const { action, manifest } of stages.flat())
-      if (action === 'skip' || isHook(manifest.object)) this.#finished.add(manifest.key);
+      if (action === 'skip' || isHook(manifest)) this.#finished.add(manifest.key);
 
     for (const [index, stage] of stages.entries()) {
       if (stage[0]?.hook) {
@@ -92,7 +97,7 @@ export class Rollout {
       const outcomes = await Promise.all(due.map((step) => attemptAsync(() => this.#take(step))));
       for (const outcome of outcomes) {
         if (outcome instanceof DiagnosticError) failures.set(outcome.message, outcome);
-        else this.#options.record(outcome);
+        else this.#options.report.add(outcome);
       }
       if ([...failures.values()].some((failure) => failure instanceof PlanOutdated)) break;
     }
@@ -109,22 +114,19 @@ export class Rollout {
         ({ key, object }) => !this.#finished.has(key) && (this.#options.wait || isCrd(object)),
       )
       .map(({ address }) => address);
-    await waitUntilReady(this.#context.cluster, addresses, this.#options, this.#state.objects);
+    await waitUntilReady(this.#cluster, addresses, this.#options, this.#state.objects);
   }
 
   /** Waits for the run-once Jobs among `manifests`, and records each whatever becomes of the rest. */
   async #complete(manifests: readonly Manifest[]): Promise<void> {
-    const { cluster, record } = this.#context;
-    const jobs = manifests.filter(
-      ({ key, object }) => isRunOnce(object) && !this.#finished.has(key),
-    );
+    const jobs = manifests.filter((it) => isRunOnce(it) && !this.#finished.has(it.key));
     const outcomes = jobs.map((job) =>
       attemptAsync(async () => {
-        await waitUntilReady(cluster, [job.address], this.#options, this.#state.objects);
+        await waitUntilReady(this.#cluster, [job.address], this.#options, this.#state.objects);
         this.#finished.add(job.key);
         // Another environment may be holding the Job at its older content.
-        const digest = annotationOf(this.#state.objects.get(job.key) ?? {}, RUN_DIGEST);
-        if (digest) await record({ runs: new Map([[job.key, digest]]) });
+        const digest = annotationOf(this.#state.objects.get(job.key) ?? {}, CONTENT_DIGEST);
+        if (digest) await this.#recordCompletion(job, digest);
       }),
     );
     throwAll((await Promise.all(outcomes)).filter((it) => it instanceof DiagnosticError));
@@ -139,12 +141,7 @@ export class Rollout {
   async #runHooks(hooks: readonly Step[], earlier: readonly Step[]): Promise<void> {
     await this.waitFor(earlier.map(({ manifest }) => manifest));
     const resolve = (step: Step): Promise<Manifest> => this.#resolve(step);
-    await runHooks(
-      this.#context.cluster,
-      hooks,
-      { resolve, objects: this.#state.objects },
-      this.#options,
-    );
+    await runHooks(this.#cluster, hooks, { resolve, objects: this.#state.objects }, this.#options);
   }
 
   async #take(planned: Step): Promise<Change> {
@@ -169,7 +166,7 @@ export class Rollout {
   async #withLateValues(step: Step): Promise<{ step: Step; dryRunResult?: DryRunResult }> {
     const manifest = await this.#resolve(step);
     if (step.action === 'hold' || equal(manifest.object, step.manifest.object))
-      return { step, dryRunResult: this.#context.dryRunResults.get(step) };
+      return { step, dryRunResult: this.#plan.dryRunResults.get(step) };
     const action = step.action === 'none' ? 'update' : step.action;
     // Only a dry run can decide on a replacement.
     if (action === 'update' && allowsReplacing(manifest))
@@ -178,19 +175,27 @@ export class Rollout {
   }
 
   async #resolve(step: Step): Promise<Manifest> {
-    const { cluster, secrets } = this.#context;
-    const written = { objects: this.#state.objects, declared: this.#declared, secrets };
-    const manifest = await awaitLateValues(cluster, step.manifest, written, this.#options);
+    const written = {
+      objects: this.#state.objects,
+      declared: this.#declared,
+      secrets: this.#secrets,
+    };
+    const manifest = await awaitLateValues(this.#cluster, step.manifest, written, this.#options);
     this.#declared.set(manifest.key, manifest.object);
     return manifest;
   }
 
+  /** Writes to the inventory at once, so that a killed run does not lose it. */
+  async #recordCompletion({ key }: Manifest, digest: string): Promise<void> {
+    const { inventories, inventory } = this.#plan.observation.unit;
+    await inventories.edit(inventory, { completions: new Map([[key, digest]]) }, this.#options);
+  }
+
   async #write(step: Step, isReplacement = false): Promise<Applied> {
-    const { cluster, record } = this.#context;
+    const cluster = this.#cluster;
     const { manifest, live } = step;
-    // What was recorded is of an earlier run.
-    if (isRunOnce(manifest.object) && (isReplacement || !live))
-      await record({ runs: new Map([[manifest.key, '']]) });
+    // Clear the completion record, as the Job is about to run again.
+    if (isRunOnce(manifest) && (isReplacement || !live)) await this.#recordCompletion(manifest, '');
     try {
       return await (live && isReplacement
         ? replaceObject(cluster, step, live, this.#options)

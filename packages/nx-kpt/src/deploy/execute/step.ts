@@ -2,25 +2,16 @@ import { ApiStatusError, ignoring } from '../../cluster/api-status-error.ts';
 import type { Cluster } from '../../cluster/cluster.ts';
 import { type KubeObject, OWNING_INVENTORY, describeIdentity } from '../../kubernetes/object.ts';
 import type { Mapping } from '../../yaml/value.ts';
-import { hasSameContent, ownerOf } from '../live.ts';
-import type { ApplyOptions } from '../options.ts';
-import { conflictError } from '../plan/checks/field-conflict.ts';
-import { PlanOutdated } from '../plan/outdated.ts';
-import type { DryRunResult, Step } from '../plan/plan.ts';
-import { explainRefusal, retryingTemporary } from './refusals.ts';
-import { type Applied, serverSideApply } from './server-side-apply.ts';
+import { conflictError } from '../check/rules/field-conflict.ts';
+import { hasSameContent, ownerOf } from '../model/live.ts';
+import type { ApplyOptions } from '../model/options.ts';
+import { PlanOutdated } from '../model/outdated.ts';
+import type { Step } from '../plan/plan.ts';
+import { explainRefusal, retryingTemporary } from '../requests/refusals.ts';
+import { type Applied, serverSideApply } from '../requests/server-side-apply.ts';
 
 /** An object that the plan was to create has been created by somebody else. */
 export class ObjectAppeared extends PlanOutdated {}
-
-/** Whether taking a step sends a write. */
-export function isWrite(
-  { action, manifest, live }: Step,
-  dryRunResult: DryRunResult | undefined,
-): boolean {
-  if (action === 'hold') return live !== undefined && ownerOf(live) !== ownerOf(manifest.object);
-  return action !== 'none' && action !== 'skip' && !dryRunResult?.isNoOp;
-}
 
 /** Makes the writes of one step. */
 export async function writeStep(

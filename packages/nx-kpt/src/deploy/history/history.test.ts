@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { withOnlyFields } from '../plan/fields/field-set.ts';
+import { withOnlyFields } from '../fields/field-set.ts';
 import { revisionsToKeep } from './revision.ts';
 import { chooseRevision } from './rollback.ts';
 

@@ -1,18 +1,20 @@
+import type { Resource } from '../../kubernetes/object.ts';
 import { parseOutput } from '../../package/output.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
-import type { PackageTarget } from '../target.ts';
-import type { EarlierState } from './earlier-state.ts';
+import type { DeployUnit } from '../unit.ts';
 import type { Revision } from './revision.ts';
 import { RevisionStore } from './store.ts';
 
-export type StoredRevision = Revision & EarlierState;
+export interface StoredRevision extends Revision {
+  readonly resources: readonly Resource[];
+}
 
 /** The revision that a rollback puts back: `to`, or else the one before the latest. */
 export async function readRevision(
-  target: PackageTarget,
+  unit: DeployUnit,
   to: string | undefined,
 ): Promise<StoredRevision> {
-  const store = new RevisionStore(target.cluster, target.inventory());
+  const store = new RevisionStore(unit.cluster, unit.inventory);
   const revision = chooseRevision(await store.list(), to);
   const text = await store.read(revision.number);
   return { ...revision, resources: parseOutput(text, `revision ${revision.number}`) };

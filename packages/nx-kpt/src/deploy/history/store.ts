@@ -7,7 +7,7 @@ import { type KubeObject, annotationOf, identityOf } from '../../kubernetes/obje
 import { DiagnosticError, attemptAsync } from '../../support/diagnostic.ts';
 import { stringAt } from '../../yaml/value.ts';
 import { type Inventory, type InventoryName, RESOURCE_GROUP } from '../inventory/inventory.ts';
-import { uidOf } from '../live.ts';
+import { uidOf } from '../model/live.ts';
 import {
   ANNOTATIONS,
   LABELS,

@@ -5,9 +5,10 @@ import {
   annotationOf,
   identityKey,
 } from '../../kubernetes/object.ts';
+import { type Scope, scopeName } from '../../package/scope.ts';
 import { textsOf } from '../../yaml/trivia.ts';
 import { type Mapping, mappingAt, mappingsAt, stringAt } from '../../yaml/value.ts';
-import { inCurrentGroup } from '../live.ts';
+import { inCurrentGroup } from '../model/live.ts';
 
 export const RESOURCE_GROUP = {
   apiVersion: 'kpt.dev/v1alpha1',
@@ -31,7 +32,7 @@ const ANNOTATIONS = {
   commit: 'nx-kpt.dev/commit',
   commitTime: 'nx-kpt.dev/commit-time',
   unfinished: 'nx-kpt.dev/unfinished',
-  runs: 'nx-kpt.dev/runs',
+  completions: 'nx-kpt.dev/runs',
   pendingHooks: 'nx-kpt.dev/pending-hooks',
   lockId: 'nx-kpt.dev/lock-id',
   lockHolder: 'nx-kpt.dev/lock-holder',
@@ -40,11 +41,6 @@ const ANNOTATIONS = {
 
 /** Two lists of this length still fit in the 256 KB that an object's annotations may take. */
 const MAX_DIGESTS = 15_000;
-
-export interface Scope {
-  readonly environment: string;
-  readonly instance?: string;
-}
 
 /** The package that an inventory was last written for. */
 export interface InventoryOwner extends Scope {
@@ -89,8 +85,8 @@ export interface InventoryContent extends InventoryName {
   readonly commit: Commit | undefined;
   /** Whether the last apply is still running, or has failed or been killed. */
   readonly isUnfinished?: boolean;
-  /** By `identityKey`, the `runDigest` with which a Job or hook last completed. */
-  readonly runs?: ReadonlyMap<string, string>;
+  /** By `identityKey`, the content digest with which a Job or hook last completed. */
+  readonly completions?: ReadonlyMap<string, string>;
   /** Set from the start of an install or upgrade until its last hook has succeeded. */
   readonly pendingHooks?: HookEvent;
   readonly lock: Lock | undefined;
@@ -129,8 +125,8 @@ export function parseInventory(object: KubeObject): Inventory {
     fieldDigests: digestsIn(read('fieldDigests')),
     commit: read('commit') ? { id: read('commit'), time: read('commitTime') } : undefined,
     isUnfinished: read('unfinished') === 'true',
-    runs: new Map(
-      [...read('runs').matchAll(/^(\w+) (.+)$/gm)].map(([, digest = '', key = '']) => [
+    completions: new Map(
+      [...read('completions').matchAll(/^(\w+) (.+)$/gm)].map(([, digest = '', key = '']) => [
         key,
         digest,
       ]),
@@ -146,8 +142,8 @@ export function formatInventory(content: InventoryContent, base: Mapping): KubeO
   const { namespace, name, id, owner, entries, commit, lock } = content;
   const join = (digests: readonly string[]): string | undefined =>
     digests.slice(0, MAX_DIGESTS).join('') || undefined;
-  const runs = entries.map(identityKey).flatMap((key) => {
-    const digest = content.runs?.get(key);
+  const completions = entries.map(identityKey).flatMap((key) => {
+    const digest = content.completions?.get(key);
     return digest ? `${digest} ${key}` : [];
   });
   const roomForFields = Math.max(0, MAX_DIGESTS - 2 * entries.length);
@@ -163,7 +159,7 @@ export function formatInventory(content: InventoryContent, base: Mapping): KubeO
     [ANNOTATIONS.commit]: commit?.id,
     [ANNOTATIONS.commitTime]: commit?.time,
     [ANNOTATIONS.unfinished]: content.isUnfinished ? 'true' : undefined,
-    [ANNOTATIONS.runs]: runs.join('\n') || undefined,
+    [ANNOTATIONS.completions]: completions.join('\n') || undefined,
     [ANNOTATIONS.pendingHooks]: content.pendingHooks,
     [ANNOTATIONS.lockId]: lock?.id,
     [ANNOTATIONS.lockHolder]: lock?.holder,
@@ -200,21 +196,16 @@ export function pathOf({ namespace, name }: Omit<InventoryName, 'id'>): string {
   return `${namespace}/${name}`;
 }
 
-/** `prod`, or `preview@pr-123` */
-export function scopeKey({ environment, instance }: Scope): string {
-  return instance === undefined ? environment : `${environment}@${instance}`;
-}
-
 export function isSameOwner(left: InventoryOwner | undefined, right: InventoryOwner): boolean {
   return (
     left?.project === right.project &&
     left.workspace === right.workspace &&
-    scopeKey(left) === scopeKey(right)
+    scopeName(left) === scopeName(right)
   );
 }
 
 export function describeOwner(owner: InventoryOwner): string {
-  return `${owner.project} (workspace ${owner.workspace}, environment ${scopeKey(owner)})`;
+  return `${owner.project} (workspace ${owner.workspace}, environment ${scopeName(owner)})`;
 }
 
 export function shortId({ id }: Commit): string {

@@ -2,12 +2,11 @@ import { randomUUID } from 'node:crypto';
 import type { Cluster } from '../../cluster/cluster.ts';
 import { DiagnosticError, attemptAsync } from '../../support/diagnostic.ts';
 import { poll } from '../../support/poll.ts';
-import type { ChangeOptions } from '../options.ts';
-import { PlanOutdated } from '../plan/outdated.ts';
-import type { ClusterClient } from '../target.ts';
+import type { ChangeOptions } from '../model/options.ts';
+import { PlanOutdated } from '../model/outdated.ts';
 import type { InventoryChoice } from './choice.ts';
 import { type Inventory, type InventoryName, type Lock, pathOf } from './inventory.ts';
-import { type Edit, isSameInventory } from './store.ts';
+import { type ClusterClient, type Edit, isSameInventory } from './store.ts';
 
 // The lock is a few annotations on the inventory, so it needs no rights beyond those of applying.
 
@@ -23,8 +22,8 @@ export interface LockRequest {
   readonly planned: Inventory | undefined;
   /** Written together with the lock. */
   readonly onAcquire?: Edit;
-  /** Written together with the release, also after a failure. */
-  readonly onRelease?: () => Edit;
+  /** Written together with the unlock, also after a failure. */
+  readonly onUnlock?: () => Edit;
   /** The work may delete the Namespace that the inventory is in. */
   readonly mayVanish?: boolean;
 }
@@ -35,14 +34,14 @@ export function heldLockOf(inventory: Inventory | undefined, cluster: Cluster): 
   return lock && cluster.now() - lock.renewed < LAPSE_MILLISECONDS ? lock : undefined;
 }
 
-/** Waits until no other run holds an inventory's lock. */
+/** Waits until no other run holds an inventory's lock, and says whether it had to. */
 export async function waitForLock(
   { cluster, inventories }: ClusterClient,
   name: InventoryName,
   options: ChangeOptions,
-): Promise<void> {
+): Promise<boolean> {
   const first = heldLockOf((await inventories.load(name.namespace)).at(pathOf(name)), cluster);
-  if (!first) return;
+  if (!first) return false;
   let { holder } = first;
   options.progress(`waiting for the lock, which ${holder} holds`);
   const isFree = await poll(options, async () => {
@@ -50,7 +49,7 @@ export async function waitForLock(
     holder = lock?.holder ?? holder;
     return lock ? undefined : true;
   });
-  if (isFree) return;
+  if (isFree) return true;
   throw new DiagnosticError(
     'package-locked',
     `timed out after ${options.timeout}s waiting for the lock on the inventory ${pathOf(name)}, which ${holder} holds.`,
@@ -69,16 +68,16 @@ export async function withLock(
 ): Promise<void> {
   const lock = new HeldLock(client, request, options);
   const { limitLocking } = client.inventories;
-  const release = (): Promise<void> => limitLocking(() => lock.release());
+  const unlock = (): Promise<void> => limitLocking(() => lock.unlock());
   await limitLocking(() => lock.acquire());
   try {
     await work(lock.signal);
   } catch (error) {
     // If the lock cannot be released it lapses, and the first failure says more than the second.
-    const released = await attemptAsync(release);
-    throw error instanceof PlanOutdated && released instanceof DiagnosticError ? released : error;
+    const unlocked = await attemptAsync(unlock);
+    throw error instanceof PlanOutdated && unlocked instanceof DiagnosticError ? unlocked : error;
   }
-  await release();
+  await unlock();
 }
 
 class HeldLock {
@@ -89,7 +88,7 @@ class HeldLock {
   readonly #request: LockRequest;
   readonly #options: ChangeOptions;
   #timers: NodeJS.Timeout[] = [];
-  #isReleased = false;
+  #isUnlocked = false;
 
   constructor(client: ClusterClient, request: LockRequest, options: ChangeOptions) {
     this.#client = client;
@@ -115,10 +114,10 @@ class HeldLock {
     this.#schedule(lock);
   }
 
-  async release(): Promise<void> {
-    this.#isReleased = true;
+  async unlock(): Promise<void> {
+    this.#isUnlocked = true;
     this.#timers.forEach(clearTimeout);
-    const edit = { ...this.#request.onRelease?.(), lock: undefined };
+    const edit = { ...this.#request.onUnlock?.(), lock: undefined };
     const { inventory, wasHeld } = await this.#editIfHeld(edit);
     if (!wasHeld && (inventory || !this.#request.mayVanish)) throw this.#lost(inventory);
   }
@@ -126,7 +125,7 @@ class HeldLock {
   async #renew(): Promise<void> {
     const lock = this.#fresh();
     const { inventory, wasHeld } = await this.#editIfHeld({ lock });
-    if (this.#isReleased) return;
+    if (this.#isUnlocked) return;
     if (wasHeld) this.#schedule(lock);
     else if (!inventory && this.#request.mayVanish) this.#timers.forEach(clearTimeout);
     else this.#controller.abort(this.#lost(inventory));

@@ -3,10 +3,9 @@ import { ApiStatusError, hasHttpStatus, ignoring } from '../../cluster/api-statu
 import { applyRequest, onlyIfNew } from '../../cluster/apply-request.ts';
 import type { Cluster } from '../../cluster/cluster.ts';
 import { type Identity, type KubeObject, identityKey } from '../../kubernetes/object.ts';
-import { lazy, remember } from '../../support/collections.ts';
+import { createShared, lazy, remember } from '../../support/collections.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
 import { equal } from '../../yaml/value.ts';
-import { RevisionStore } from '../history/store.ts';
 import { InventoryCache } from './cache.ts';
 import type { InventoryChoice } from './choice.ts';
 import { createNamespace, installResourceGroups } from './install.ts';
@@ -31,7 +30,7 @@ export interface Edit extends Partial<
   readonly add?: readonly Identity[];
   readonly remove?: readonly Identity[];
   /** Added to those that are recorded. An empty digest takes one out. */
-  readonly runs?: InventoryContent['runs'];
+  readonly completions?: InventoryContent['completions'];
   readonly pendingHooks?: InventoryContent['pendingHooks'];
 }
 
@@ -44,6 +43,12 @@ export interface WriteOptions {
   readonly urgent?: boolean;
 }
 
+/** A cluster with its inventories. */
+export interface ClusterClient {
+  readonly cluster: Cluster;
+  readonly inventories: InventoryStore;
+}
+
 const MAX_ATTEMPTS = 20;
 const LOCK_REQUESTS_AT_ONCE = 8;
 
@@ -51,6 +56,8 @@ const LOCK_REQUESTS_AT_ONCE = 8;
 export class InventoryStore {
   /** For taking and releasing locks. Being urgent, each would otherwise open a connection. */
   readonly limitLocking = pLimit(LOCK_REQUESTS_AT_ONCE);
+  /** Holds what the packages of a run read once from this cluster. */
+  readonly shared = createShared();
   readonly #cluster: Cluster;
   readonly #cache = new InventoryCache();
   readonly #listings = new Map<string, { time: number; done: Promise<void> }>();
@@ -90,24 +97,27 @@ export class InventoryStore {
    * inventory if the edit adds entries or a lock.
    */
   edit(
-    target: InventoryChoice | Inventory,
+    inventory: InventoryChoice | Inventory,
     edit: Edit | Editor,
     options: WriteOptions = {},
   ): Promise<Inventory | undefined> {
     const editor = typeof edit === 'function' ? edit : (): Edit => edit;
     const write = (): Promise<Inventory | undefined> =>
-      this.#write(target, editor, options).catch((error: unknown) => {
-        throw explained(error, `cannot write the inventory ${pathOf(target)}`);
+      this.#write(inventory, editor, options).catch((error: unknown) => {
+        throw explained(error, `cannot write the inventory ${pathOf(inventory)}`);
       });
-    const done = remember(this.#edits, pathOf(target), () => Promise.resolve()).then(write, write);
-    this.#edits.set(pathOf(target), done);
+    const done = remember(this.#edits, pathOf(inventory), () => Promise.resolve()).then(
+      write,
+      write,
+    );
+    this.#edits.set(pathOf(inventory), done);
     return done;
   }
 
-  /** Deletes an inventory and its history, unless it lists something or has changed since it was last read. */
-  async deleteIfEmpty(name: InventoryName, { signal }: WriteOptions): Promise<void> {
+  /** Deletes an inventory, and says so, unless it lists something or has changed since it was read. */
+  async deleteIfEmpty(name: InventoryName, { signal }: WriteOptions): Promise<boolean> {
     const inventory = this.#cache.at(pathOf(name));
-    if (inventory?.entries.length !== 0) return;
+    if (inventory?.entries.length !== 0) return false;
     const { resourceVersion } = inventory.object.metadata;
     const body = JSON.stringify({ preconditions: { resourceVersion } });
     const cluster = this.#cluster.with({ signal });
@@ -115,7 +125,7 @@ export class InventoryStore {
       .send(addressOfInventory(name), { method: 'DELETE', body })
       .catch(ignoring(404, 409));
     this.#cache.set(pathOf(name), undefined);
-    if (deleted) await new RevisionStore(cluster, name).deleteAll();
+    return deleted !== undefined;
   }
 
   #list(namespace: string, since: number): Promise<void> {
@@ -133,17 +143,17 @@ export class InventoryStore {
   }
 
   async #write(
-    target: InventoryChoice | Inventory,
+    inventory: InventoryChoice | Inventory,
     editor: Editor,
     { signal, urgent }: WriteOptions,
   ): Promise<Inventory | undefined> {
     const cluster = this.#cluster.with({ signal });
-    let current = this.#cache.at(pathOf(target));
+    let current = this.#cache.at(pathOf(inventory));
     for (let attempt = 1; ; attempt++) {
       const edit = editor(current);
       if (!edit || (!current && !edit.add?.length && !edit.lock)) return current;
       if (current) checkVersion(current);
-      const object = edited(target, current, edit);
+      const object = edited(inventory, current, edit);
       if (current && isSameInventory(object, current.object)) return current;
       try {
         signal?.throwIfAborted();
@@ -152,13 +162,13 @@ export class InventoryStore {
           !current && (await this.#install())
             ? applyRequest(JSON.stringify(onlyIfNew(object)))
             : ({ method: current ? 'PUT' : 'POST', body: JSON.stringify(object) } as const);
-        const written = await cluster.send(addressOfInventory(target), { ...request, urgent });
-        return this.#cache.set(pathOf(target), written);
+        const written = await cluster.send(addressOfInventory(inventory), { ...request, urgent });
+        return this.#cache.set(pathOf(inventory), written);
       } catch (error) {
         if (!hasHttpStatus(error, 404, 409) || attempt === MAX_ATTEMPTS) throw error;
         if (!current && error.reason.startsWith('namespaces '))
-          await createNamespace(cluster, target.namespace);
-        current = await this.reload(target, urgent);
+          await createNamespace(cluster, inventory.namespace);
+        current = await this.reload(inventory, urgent);
       }
     }
   }
@@ -185,19 +195,19 @@ export function isSameInventory(left: KubeObject | undefined, right: typeof left
 }
 
 function edited(
-  target: InventoryChoice | Inventory,
+  inventory: InventoryChoice | Inventory,
   current: Inventory | undefined,
   { add = [], remove = [], ...fields }: Edit,
 ): KubeObject {
   const entries = new Map([...(current?.entries ?? []), ...add].map((it) => [identityKey(it), it]));
   for (const identity of remove) entries.delete(identityKey(identity));
-  fields.runs = new Map([...(current?.runs ?? []), ...(fields.runs ?? [])]);
-  const { namespace, name, id } = target;
+  fields.completions = new Map([...(current?.completions ?? []), ...(fields.completions ?? [])]);
+  const { namespace, name, id } = inventory;
   const empty = { appliedDigests: [], sharedDigests: [], commit: undefined, lock: undefined };
-  const owner = 'object' in target ? (current ?? target).owner : target.owner;
+  const owner = 'object' in inventory ? (current ?? inventory).owner : inventory.owner;
   return formatInventory(
     { ...empty, ...current, ...fields, namespace, name, id, owner, entries: [...entries.values()] },
-    current?.object ?? { metadata: 'metadata' in target ? target.metadata : {} },
+    current?.object ?? { metadata: 'metadata' in inventory ? inventory.metadata : {} },
   );
 }
 

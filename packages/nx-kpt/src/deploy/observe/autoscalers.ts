@@ -2,11 +2,11 @@ import { listIfAllowed } from '../../cluster/list.ts';
 import type { KubeObject } from '../../kubernetes/object.ts';
 import { unique } from '../../support/collections.ts';
 import { stringAt } from '../../yaml/value.ts';
-import { dropsReplicas } from '../plan/fields/transfer.ts';
-import type { Observation } from '../plan/observation.ts';
-import type { PackageTarget } from '../target.ts';
-import type { DeploymentTargets } from '../targets.ts';
-import { neighboursOf } from './neighbours.ts';
+import { dropsReplicas } from '../fields/transfer.ts';
+import type { DeployUnit } from '../unit.ts';
+import { findClusterPackages } from './find-cluster-packages.ts';
+import type { Observation } from './observation.ts';
+import type { OtherPackages } from './other-packages.ts';
 
 const AUTOSCALER = { group: 'autoscaling', kind: 'HorizontalPodAutoscaler' };
 /** The second is KEDA's, which makes an autoscaler only after it is applied. */
@@ -14,8 +14,8 @@ const SCALER_KINDS = new Set([AUTOSCALER.kind, 'ScaledObject']);
 
 /** The keys of the workloads that stop setting `replicas`, and that an autoscaler targets. */
 export async function autoscaledWorkloads(
-  targets: DeploymentTargets,
-  target: PackageTarget,
+  others: OtherPackages,
+  unit: DeployUnit,
   { manifests, live }: Pick<Observation, 'manifests' | 'live'>,
 ): Promise<Set<string>> {
   const workloads = manifests.filter(({ key, object }) => {
@@ -26,14 +26,14 @@ export async function autoscaledWorkloads(
 
   const namespaces = unique(workloads.map(({ address }) => address.namespace));
   const listed = await Promise.all(
-    namespaces.map((namespace) => listIfAllowed(target.cluster, AUTOSCALER, namespace)),
+    namespaces.map((namespace) => listIfAllowed(unit.cluster, AUTOSCALER, namespace)),
   );
-  const { readable } = await neighboursOf(targets, target);
+  const { readable } = await findClusterPackages(others, unit);
   const declared = readable.flatMap((it) => it.declarations.resources.map(({ object }) => object));
   const scaled = new Set(
     [...listed.flat(), ...declared]
       .filter(({ kind }) => SCALER_KINDS.has(kind))
-      .map((scaler) => scaleTargetOf(scaler, target.cluster.context.namespace)),
+      .map((scaler) => scaleTargetOf(scaler, unit.cluster.context.namespace)),
   );
   return new Set(
     workloads

@@ -12,7 +12,7 @@ import {
 import { reachableFrom } from '../../support/graph.ts';
 import { stringAt } from '../../yaml/value.ts';
 import { RESOURCE_GROUP } from '../inventory/inventory.ts';
-import { hasKeepAnnotation, isTerminating, ownerOf, parentUidsOf, uidOf } from '../live.ts';
+import { hasKeepAnnotation, isTerminating, ownerOf, parentUidsOf, uidOf } from '../model/live.ts';
 
 /** Volume claims, and the controller that can stand between them and a deleted object. */
 const DEPENDENT_KINDS = [

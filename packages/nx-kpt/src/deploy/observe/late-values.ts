@@ -1,30 +1,24 @@
 import type { LiveObjects } from '../../cluster/cluster.ts';
 import { substitutionsOf } from '../../kubernetes/mutation.ts';
-import { ANNOTATIONS } from '../../package/annotations.ts';
-import { lazy } from '../../support/collections.ts';
-import { type ValueSources, resolveLateValues } from '../late-values/resolve.ts';
-import { configKeysOf } from '../late-values/restart.ts';
-import type { Manifest } from '../manifests.ts';
-import { stage } from '../plan/stages.ts';
-import type { Repository } from '../repository.ts';
-import { isHook } from '../runs.ts';
-import type { PackageTarget } from '../target.ts';
+import { type ValueSources, resolveLateValues } from '../desired/late-values.ts';
+import { type Manifest, isHook } from '../desired/manifests.ts';
+import { configKeysOf } from '../desired/restart.ts';
+import { stage } from '../desired/stages.ts';
+import type { DeployUnit, Desired } from '../unit.ts';
+import type { OtherPackages } from './other-packages.ts';
 
 /** Fills in the late values of a package's manifests, as far as the cluster has them now. */
 export async function observeLateValues(
-  { sources, secrets }: Repository,
-  { root, cluster }: PackageTarget,
+  { secrets }: OtherPackages,
+  { cluster }: DeployUnit,
+  { restartsOnChange }: Desired,
   written: readonly Manifest[],
   existing: LiveObjects,
 ): Promise<{ manifests: readonly Manifest[]; valueSources?: ValueSources }> {
-  const keys = new Set(written.filter(({ object }) => !isHook(object)).map(({ key }) => key));
-  const packageSetting = lazy(() =>
-    [root, ...sources.ancestors(root)]
-      .map((folder) => sources.kptfile(folder).annotations[ANNOTATIONS.restartOnChange])
-      .find(Boolean),
-  );
+  const keys = new Set(written.filter((it) => !isHook(it)).map(({ key }) => key));
+
   const manifests = written.map((manifest): Manifest => {
-    const configKeys = configKeysOf(manifest, keys, packageSetting);
+    const configKeys = configKeysOf(manifest, keys, restartsOnChange);
     return configKeys.length > 0
       ? { ...manifest, configKeys, unresolved: manifest.object }
       : manifest;

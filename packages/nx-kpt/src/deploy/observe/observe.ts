@@ -1,99 +1,102 @@
 import type { LiveObjects } from '../../cluster/cluster.ts';
+import { type Manifest, manifestsOf } from '../desired/manifests.ts';
+import { recordedCompletions } from '../inventory/completions.ts';
 import { pathOf } from '../inventory/inventory.ts';
-import { recordedRuns } from '../inventory/runs.ts';
-import { inventoriesOf } from '../inventory/set.ts';
-import { isTerminating, uidOf } from '../live.ts';
-import { type Manifest, manifestsOf } from '../manifests.ts';
-import type { ApplyOptions } from '../options.ts';
-import { Neighbours } from '../plan/neighbours.ts';
-import type { Observation, RemovalObservation } from '../plan/observation.ts';
+import { isTerminating, uidOf } from '../model/live.ts';
+import type { ApplyOptions } from '../model/options.ts';
 import { waitUntilGone } from '../readiness/wait.ts';
-import type { PackageTarget } from '../target.ts';
-import type { DeploymentTargets } from '../targets.ts';
+import type { DeployUnit, Desired } from '../unit.ts';
 import { autoscaledWorkloads } from './autoscalers.ts';
-import { observeClaims } from './claims.ts';
+import { ClusterPackages } from './cluster-packages.ts';
+import { findClusterPackages } from './find-cluster-packages.ts';
+import { inventoriesOf } from './inventories.ts';
 import { observeLateValues } from './late-values.ts';
-import { neighboursOf } from './neighbours.ts';
-import { observeRemoval } from './removal.ts';
+import type { Observation, RemovalObservation } from './observation.ts';
+import { observeOtherOwners } from './other-owners.ts';
+import type { OtherPackages } from './other-packages.ts';
+import { findCandidates } from './removal.ts';
 
 /** A list that another package of the batch asked for this recently will do for this one too. */
 const SHARED_LIST_MILLISECONDS = 5000;
 const ROLLING_KINDS = new Set(['DaemonSet', 'Deployment', 'StatefulSet']);
 
+const NOTHING_TO_REMOVE = { entries: [], candidates: [], clusterPackages: new ClusterPackages() };
+
 type Declared = Pick<Observation, 'inventories' | 'manifests' | 'live'>;
 
 /** Reads all that planning a package's apply needs. Nothing in it is older than `since`. */
 export async function observe(
-  targets: DeploymentTargets,
-  target: PackageTarget,
+  unit: DeployUnit,
+  desired: Desired,
+  others: OtherPackages,
   options: ApplyOptions,
   since: number,
 ): Promise<Observation> {
-  const inventory = target.inventory();
-  const known = await target.inventories.load(inventory.namespace, since);
-  const inventories = await inventoriesOf(targets, target, options.adopt);
-  const manifests = await manifestsOf(target, await target.decryptedResources());
-  // The lock vouches only for what was read after the inventory.
+  const inventory = unit.inventory;
+  const known = await unit.inventories.load(inventory.namespace, since);
+  const inventories = await inventoriesOf(others, unit, options.adopt);
+  const manifests = await manifestsOf(unit, desired.decrypted);
+  // Read objects after the inventory, since taking the lock checks only that the inventory is unchanged.
   const readTime = known.readTimeOf(pathOf(inventory));
   const liveSince = Math.max(since, readTime, performance.now() - SHARED_LIST_MILLISECONDS);
-  const live = await readLive(target, manifests, options, liveSince);
+  const live = await readLive(unit, manifests, options, liveSince);
 
-  const resolved = await observeLateValues(targets.repository, target, manifests, live);
+  const resolved = await observeLateValues(others, unit, desired, manifests, live);
   const declared = { ...resolved, inventories, live };
   return {
     ...declared,
-    root: target.root,
-    inventory,
-    claims: await observeClaims(targets, target, declared),
-    autoscaled: await autoscaledWorkloads(targets, target, declared),
-    runs: recordedRuns(
+    unit,
+    desired,
+    otherOwners: await observeOtherOwners(others, unit, declared),
+    autoscaled: await autoscaledWorkloads(others, unit, declared),
+    completions: recordedCompletions(
       known,
       manifests.map(({ key }) => key),
       inventories.current,
     ),
-    removal: await observePrune(targets, target, declared, {
-      isEnabled: options.prune,
-      awaitsRollouts: options.wait,
-    }),
+    removal: options.prune
+      ? await observePrune(others, unit, declared, options)
+      : NOTHING_TO_REMOVE,
   };
 }
 
 /** Reads what decides about the objects that the inventory lists and the package does not declare. */
-export async function observePrune(
-  targets: DeploymentTargets,
-  target: PackageTarget,
+async function observePrune(
+  others: OtherPackages,
+  unit: DeployUnit,
   { inventories, manifests, live }: Declared,
-  { isEnabled, awaitsRollouts }: { isEnabled: boolean; awaitsRollouts: boolean },
+  { wait }: ApplyOptions,
 ): Promise<RemovalObservation> {
   const declared = new Set(manifests.map(({ key }) => key));
   const entries = [...inventories.entries]
-    .filter(([key]) => isEnabled && !declared.has(key))
+    .filter(([key]) => !declared.has(key))
     .map(([, identity]) => identity);
-  if (entries.length === 0) return { entries, candidates: [], neighbours: new Neighbours() };
+  if (entries.length === 0) return NOTHING_TO_REMOVE;
 
-  const incompletePackages = await targets.repository.checkout.incompletePackages();
   const rollouts = manifests.flatMap(({ key, object }) => {
     const workload = live.get(key);
-    const isAwaited = awaitsRollouts && workload && ROLLING_KINDS.has(object.kind);
+    const isAwaited = wait && workload && ROLLING_KINDS.has(object.kind);
     return isAwaited ? [[uidOf(workload), object] as const] : [];
   });
-  const observation = await observeRemoval(target, {
+  const candidates = await findCandidates(unit, {
     inventories,
     entries,
     declared: [...live.values()],
-    neighbours: () => neighboursOf(targets, target),
   });
   return {
-    ...observation,
-    declarations: await target.declarations(),
-    incomplete: incompletePackages.find(({ root }) => root === target.root),
+    entries,
+    candidates,
+    clusterPackages:
+      candidates.length > 0 ? await findClusterPackages(others, unit) : new ClusterPackages(),
+    declarations: await others.declarationsOf(unit),
+    incomplete: (await others.incompletePackages()).find(({ root }) => root === unit.root),
     rollouts: new Map(rollouts),
   };
 }
 
 /** An object that is being deleted would take our changes with it, so this waits until it is gone. */
 async function readLive(
-  { cluster }: PackageTarget,
+  { cluster }: DeployUnit,
   manifests: readonly Manifest[],
   options: ApplyOptions,
   since: number,

@@ -14,45 +14,52 @@ import { scopedIdentityOf } from '../../kubernetes/scope.ts';
 import { DiagnosticError, throwAll } from '../../support/diagnostic.ts';
 import { poll } from '../../support/poll.ts';
 import { type Value, equal, mappingsAt } from '../../yaml/value.ts';
-import { recordedRuns } from '../inventory/runs.ts';
-import { isTerminating, ownerOf } from '../live.ts';
-import type { Manifest } from '../manifests.ts';
-import type { ApplyOptions } from '../options.ts';
-import { managersOf } from '../plan/fields/managers.ts';
+import type { Manifest } from '../desired/manifests.ts';
+import { managersOf } from '../fields/managers.ts';
+import { recordedCompletions } from '../inventory/completions.ts';
+import { isTerminating, ownerOf } from '../model/live.ts';
+import type { ApplyOptions } from '../model/options.ts';
 import { waitUntilReady } from '../readiness/wait.ts';
-import type { PackageTarget } from '../target.ts';
-import type { DeploymentTargets } from '../targets.ts';
-import { neighboursOf } from './neighbours.ts';
-
-export interface ApplyContext {
-  readonly targets: DeploymentTargets;
-  readonly target: PackageTarget;
-  readonly options: ApplyOptions;
-}
-
-/** Applies the package of this run that meets a need, if there is one, and says whether it did. */
-export type Provide = (needKey: string) => Promise<boolean>;
+import type { DeployUnit } from '../unit.ts';
+import { findClusterPackages } from './find-cluster-packages.ts';
+import type { Observation } from './observation.ts';
+import type { OtherPackages } from './other-packages.ts';
 
 /** An operator may install a CRD a moment after it is ready. */
 const UNKNOWN_KIND_SECONDS = 15;
 
+interface Context {
+  readonly unit: DeployUnit;
+  readonly others: OtherPackages;
+  readonly options: PlanOptions;
+}
+
+export interface PlanOptions extends ApplyOptions {
+  /**
+   * Set if the caller can apply other packages first. Any need whose key is not in it is then
+   * returned, and is no error yet.
+   */
+  readonly triedNeeds?: ReadonlySet<string>;
+}
+
 /** What a package needs from outside itself. Nothing of it is written until that is in place. */
 export class Prerequisites {
+  /** The keys of the needs that the caller should try to meet before it plans again. */
+  readonly needs = new Set<string>();
   /** In a dry run: the keys of the needs that another package has yet to meet. */
   readonly pending = new Set<string>();
-  readonly #context: ApplyContext;
-  readonly #provide: Provide;
+  readonly #context: Context;
 
-  constructor(context: ApplyContext, provide: Provide) {
+  constructor(context: Context) {
     this.#context = context;
-    this.#provide = provide;
   }
 
-  async ensureKinds(): Promise<void> {
-    const { target, options } = this.#context;
-    const declarations = await target.declarations();
+  /** The cluster must serve each kind that the package does not define. */
+  async checkKinds(): Promise<void> {
+    const { unit, others, options } = this.#context;
+    const declarations = await others.declarationsOf(unit);
     const samples = new Map(
-      (await target.resources())
+      declarations.resources
         .toReversed()
         .map((resource) => [`${resource.object.apiVersion}/${resource.object.kind}`, resource]),
     );
@@ -60,17 +67,17 @@ export class Prerequisites {
       const { apiVersion, kind } = resource.object;
       const name = { ...identityOf(resource.object), apiVersion };
       const key = `${name.group}/${kind}`;
-      const find = (): Promise<unknown> => target.cluster.discovery.find(name);
+      const find = (): Promise<unknown> => unit.cluster.discovery.find(name);
       if (declarations.providerOf(key) || (await find())) return undefined;
 
       const unserved = `the cluster does not serve ${kind} in ${apiVersion}`;
-      const advice = removalAdvice(apiVersion, kind, target.root);
+      const advice = removalAdvice(apiVersion, kind, unit.root);
       if (advice)
         return new DiagnosticError('api-removed', `${unserved}.`, {
           at: resource,
           remedy: advice,
         });
-      const unmet = await this.#meet(key, resource, unserved);
+      const unmet = await this.#unmet(key, resource, unserved);
       const isWorthWaiting = name.group.includes('.') && !options.dryRun;
       if (!unmet || !isWorthWaiting) return unmet;
       options.progress(`waiting for the cluster to serve ${kind} in ${apiVersion}`);
@@ -79,15 +86,12 @@ export class Prerequisites {
     });
   }
 
-  /** The Namespaces of the objects that are `new`, and whatever any object says it depends on. */
-  async ensureObjects(
-    manifests: readonly Manifest[],
-    isNew: (it: Manifest) => boolean,
-  ): Promise<void> {
-    const { target, options } = this.#context;
+  /** The Namespaces of new objects must exist, and whatever an object depends on must be ready. */
+  async checkObjects({ manifests, live }: Observation): Promise<void> {
+    const { unit, options } = this.#context;
     const needed = new Map<string, [Identity, Manifest]>();
     for (const manifest of manifests.toReversed()) {
-      const name = isNew(manifest) && manifest.address.namespace;
+      const name = !live.has(manifest.key) && manifest.address.namespace;
       const namespace = name ? [{ group: '', kind: 'Namespace', namespace: '', name }] : [];
       for (const identity of [...namespace, ...dependenciesOf(manifest)])
         needed.set(identityKey(identity), [identity, manifest]);
@@ -97,45 +101,45 @@ export class Prerequisites {
     const present: Address[] = [];
     await all(needed, async ([key, [identity, manifest]]) => {
       const state = await this.#stateOf(identity);
-      if (state === 'placeholder' && !options.dryRun) await this.#provide(key);
+      if (state === 'placeholder') this.#request(key);
       if (state === 'present' && identity.kind !== 'Namespace') present.push(identity);
       if (state !== 'absent' || (await this.#hasRun(key))) return undefined;
       const lack = `${describeIdentity(manifest.address)} needs ${describeIdentity(identity)}, which is not in the cluster`;
-      return this.#meet(key, manifest, lack);
+      return this.#unmet(key, manifest, lack);
     });
-    if (!options.wait || options.dryRun) return;
+    if (!options.wait || options.dryRun || this.needs.size > 0) return;
     // A Job's TTL may remove it during the wait, which only its earlier state tells.
-    const jobs = await target.cluster.read(present.filter(({ kind }) => kind === 'Job'));
-    await waitUntilReady(target.cluster, present, options, jobs);
+    const jobs = await unit.cluster.read(present.filter(({ kind }) => kind === 'Job'));
+    await waitUntilReady(unit.cluster, present, options, jobs);
   }
 
   /** In a dry run: whether another package has yet to apply a newer CRD for an object's kind. */
   async awaitsNewerCrd({ group, kind }: Identity): Promise<boolean> {
-    const { targets, target, options } = this.#context;
+    const { others, unit, options } = this.#context;
     if (!options.dryRun || !group.includes('.')) return false;
-    const { readable } = await neighboursOf(targets, target);
+    const { readable } = await findClusterPackages(others, unit);
     const [crd] = readable.flatMap((it) => it.declarations.providerOf(`${group}/${kind}`) ?? []);
     if (!crd) return false;
     const schemasOf = (it: KubeObject | undefined): Value[] =>
       mappingsAt(it, 'spec', 'versions').map(({ schema }) => schema ?? null);
-    const live = await target.cluster.get(scopedIdentityOf(crd.object));
+    const live = await unit.cluster.get(scopedIdentityOf(crd.object));
     return !equal(schemasOf(crd.object), schemasOf(live));
   }
 
   /** Whether an absent object is a Job that has completed and been removed. */
   async #hasRun(key: string): Promise<boolean> {
-    const { target, options } = this.#context;
-    const known = await target.inventories.load(target.inventory().namespace);
-    if (!recordedRuns(known, [key]).has(key)) return false;
+    const { unit } = this.#context;
+    const known = await unit.inventories.load(unit.inventory.namespace);
+    if (!recordedCompletions(known, [key]).has(key)) return false;
     // Its package may be about to run it again, with other content.
-    if (!options.dryRun) await this.#provide(key);
-    return recordedRuns(known, [key]).has(key);
+    this.#request(key);
+    return true;
   }
 
   /** A placeholder is a Namespace that was made only to hold inventories. */
   async #stateOf(identity: Identity): Promise<'absent' | 'present' | 'placeholder' | 'hidden'> {
     try {
-      const live = await this.#context.target.cluster.get(identity);
+      const live = await this.#context.unit.cluster.get(identity);
       if (!live || isTerminating(live)) return 'absent';
       return !ownerOf(live) && managersOf(live).includes(FIELD_MANAGER) ? 'placeholder' : 'present';
     } catch (error) {
@@ -144,10 +148,17 @@ export class Prerequisites {
     }
   }
 
-  async #meet(key: string, at: Resource, lack: string): Promise<DiagnosticError | undefined> {
-    const { targets, target, options } = this.#context;
-    if (!options.dryRun && (await this.#provide(key))) return undefined;
-    const { readable } = await neighboursOf(targets, target);
+  /** Hands a need to the caller, and says whether it did. */
+  #request(key: string): boolean {
+    const { dryRun, triedNeeds } = this.#context.options;
+    if (!dryRun && triedNeeds && !triedNeeds.has(key)) this.needs.add(key);
+    return this.needs.has(key);
+  }
+
+  async #unmet(key: string, at: Resource, lack: string): Promise<DiagnosticError | undefined> {
+    const { others, unit, options } = this.#context;
+    if (this.#request(key)) return undefined;
+    const { readable } = await findClusterPackages(others, unit);
     const provider = readable.find(({ declarations }) => declarations.providerOf(key));
     if (provider && options.dryRun) {
       this.pending.add(key);

@@ -4,17 +4,18 @@ import {
   identityKey,
   identityOf,
 } from '../../kubernetes/object.ts';
+import { scopeName } from '../../package/scope.ts';
 import { lazy, remember } from '../../support/collections.ts';
-import { type Inventory, scopeKey } from '../inventory/inventory.ts';
-import type { InventorySet } from '../inventory/set.ts';
-import { isTerminating, ownerOf, uidOf } from '../live.ts';
-import { Neighbours } from '../plan/neighbours.ts';
-import type { Candidate, RemovalObservation } from '../plan/observation.ts';
-import type { ClusterClient, PackageTarget } from '../target.ts';
+import type { Inventory } from '../inventory/inventory.ts';
+import type { ClusterClient } from '../inventory/store.ts';
+import { isTerminating, ownerOf, uidOf } from '../model/live.ts';
+import type { DeployUnit } from '../unit.ts';
 import { contentsOf, dependentsOf, possibleDependentsIn } from './cascade.ts';
+import type { InventorySet } from './inventories.ts';
+import type { Candidate } from './observation.ts';
 import { findUsers } from './users.ts';
 
-export interface RemovalRequest {
+export interface CandidateQuery {
   /** The inventories that are to drop the entries. */
   readonly inventories: InventorySet;
   readonly entries: readonly Identity[];
@@ -22,19 +23,17 @@ export interface RemovalRequest {
   readonly declared?: readonly KubeObject[];
   /** Inventories that this run deletes. */
   readonly beingDeleted?: InventorySet;
-  /** It is asked only if there is an object to decide about. */
-  readonly neighbours: () => Promise<Neighbours>;
 }
 
 /** Other inventories may have come to list an object since the run began. */
 const INVENTORY_AGE_MILLISECONDS = 2000;
 
-/** Reads what decides whether some entries' objects may be deleted. */
-export async function observeRemoval(
-  target: ClusterClient & Pick<PackageTarget, 'inventory'>,
-  { inventories, entries, declared = [], beingDeleted, neighbours }: RemovalRequest,
-): Promise<RemovalObservation> {
-  const { cluster } = target;
+/** The objects of some entries that are still their inventories' own, with what depends on each. */
+export async function findCandidates(
+  unit: ClusterClient & Pick<DeployUnit, 'inventory'>,
+  { inventories, entries, declared = [], beingDeleted }: CandidateQuery,
+): Promise<Candidate[]> {
+  const { cluster } = unit;
   const objects = await cluster.read(entries);
   const declaredUids = new Set(declared.map(uidOf));
   const owned = entries.flatMap((identity) => {
@@ -42,15 +41,15 @@ export async function observeRemoval(
     if (!live || isTerminating(live) || declaredUids.has(uidOf(live))) return [];
     return inventories.ids.has(ownerOf(live) ?? '-') ? { identity, live } : [];
   });
-  if (owned.length === 0) return { entries, candidates: [], neighbours: new Neighbours() };
+  if (owned.length === 0) return [];
 
-  const { namespace, owner: self } = target.inventory();
+  const { namespace, owner: self } = unit.inventory;
   const since = performance.now() - INVENTORY_AGE_MILLISECONDS;
-  const known = await target.inventories.load(namespace, since);
+  const known = await unit.inventories.load(namespace, since);
   const stays = ({ id }: Inventory): boolean =>
     !inventories.ids.has(id) && !beingDeleted?.ids.has(id);
   const isOtherScope = ({ owner }: Inventory): boolean =>
-    owner?.workspace === self.workspace && scopeKey(owner) !== scopeKey(self);
+    owner?.workspace === self.workspace && scopeName(owner) !== scopeName(self);
   const isListed = (object: KubeObject): boolean =>
     declaredUids.has(uidOf(object)) || known.listing(identityKey(identityOf(object))).some(stays);
   const listedElsewhere = lazy(() =>
@@ -83,6 +82,5 @@ export async function observeRemoval(
       users: users.get(key) ?? [],
     };
   };
-  const candidates = await Promise.all(owned.map(candidateOf));
-  return { entries, candidates, neighbours: await neighbours(), beingDeleted };
+  return Promise.all(owned.map(candidateOf));
 }

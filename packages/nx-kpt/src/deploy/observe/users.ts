@@ -5,8 +5,8 @@ import { KINDS_USED_BY_PODS, requiredByPods } from '../../kubernetes/pod-spec.ts
 import { remember, unique } from '../../support/collections.ts';
 import { reachableFrom } from '../../support/graph.ts';
 import { mappingsAt, stringAt, valueAt } from '../../yaml/value.ts';
-import { isTerminating, parentUidsOf, uidOf } from '../live.ts';
-import type { User } from '../plan/observation.ts';
+import { isTerminating, parentUidsOf, uidOf } from '../model/live.ts';
+import type { User } from './observation.ts';
 
 const WORK_KINDS = [
   { group: 'batch', kind: 'Job' },

@@ -1,6 +1,6 @@
 import { type KubeObject, describeIdentity, describeObject } from '../../kubernetes/object.ts';
 import { listAt, stringAt } from '../../yaml/value.ts';
-import type { Candidate } from './observation.ts';
+import type { Candidate } from '../observe/observation.ts';
 
 const PROTECTED_KINDS = new Set([
   '/Namespace',

@@ -1,15 +1,15 @@
 import { type KubeObject, OWNING_INVENTORY, annotationOf } from '../../kubernetes/object.ts';
 import { unique } from '../../support/collections.ts';
 import { mappingAt } from '../../yaml/value.ts';
-import { RUN_DIGEST } from '../runs.ts';
-import type { Plan } from './plan.ts';
+import { CONTENT_DIGEST } from '../model/lifecycle.ts';
+import type { DraftPlan } from './plan.ts';
 
 const RELEASE_NAME = 'meta.helm.sh/release-name';
 const RELEASE_NAMESPACE = 'meta.helm.sh/release-namespace';
 
 /** An object without what Helm or nx-kpt adds to the manifest when it deploys it. */
 export function withoutDeploymentMarks(object: KubeObject): KubeObject {
-  const marks = [OWNING_INVENTORY, RUN_DIGEST, RELEASE_NAME, RELEASE_NAMESPACE];
+  const marks = [OWNING_INVENTORY, CONTENT_DIGEST, RELEASE_NAME, RELEASE_NAMESPACE];
   const annotations = {
     ...mappingAt(object, 'metadata', 'annotations'),
     ...Object.fromEntries(marks.map((name) => [name, undefined])),
@@ -26,7 +26,7 @@ export function withoutDeploymentMarks(object: KubeObject): KubeObject {
 }
 
 /** A warning for each Helm release whose objects a plan adopts. Its record is not ours to delete. */
-export function helmRecordWarnings({ stages }: Plan): string[] {
+export function helmRecordWarnings({ stages }: DraftPlan): string[] {
   const warnings = stages.flat().flatMap(({ live, ownership }) => {
     const name = live && ownership.adoptedFrom && annotationOf(live, RELEASE_NAME);
     if (!name) return [];

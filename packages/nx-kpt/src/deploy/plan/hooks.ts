@@ -1,12 +1,12 @@
 import { type KubeObject, annotationOf, isCrd, isNamespace } from '../../kubernetes/object.ts';
 import { hookEventsOf } from '../../package/helm/hooks.ts';
 import { reachableFrom } from '../../support/graph.ts';
+import { isHook } from '../desired/manifests.ts';
 import type { HookEvent } from '../inventory/inventory.ts';
-import { hasSameContent, ownerOf } from '../live.ts';
-import { isHook, runDigest } from '../runs.ts';
+import { hasSameContent, ownerOf } from '../model/live.ts';
+import type { Observation } from '../observe/observation.ts';
 import { withoutDeploymentMarks } from './helm-release.ts';
-import type { Observation } from './observation.ts';
-import type { Plan, DryRunResults, Step } from './plan.ts';
+import { type DraftPlan, type DryRunResults, type Plan, type Step, isRollback } from './plan.ts';
 
 /** Helm's order for hooks of one weight and name, such as a Job and its account. */
 const KIND_ORDER = [
@@ -29,11 +29,13 @@ export function idleHookStep(
 }
 
 /** Puts the hooks that are due around the other steps. Only a dry run tells whether any are. */
-export function scheduleHooks(plan: Plan, dryRunResults: DryRunResults): Plan {
-  const hooks = plan.stages.flat().filter(({ manifest }) => isHook(manifest.object));
+export function scheduleHooks(plan: DraftPlan, dryRunResults: DryRunResults): Plan {
+  const hooks = plan.stages.flat().filter(({ manifest }) => isHook(manifest));
   const hookEvent =
-    hooks.length > 0 && !plan.isRollback ? eventOf(plan, dryRunResults, hooks) : undefined;
-  if (!hookEvent) return plan;
+    hooks.length > 0 && !isRollback(plan.observation)
+      ? eventOf(plan, dryRunResults, hooks)
+      : undefined;
+  if (!hookEvent) return { ...plan, dryRunResults };
 
   const due = (hook: `${'pre' | 'post'}-${HookEvent}`): Step[] =>
     hooks
@@ -50,15 +52,15 @@ export function scheduleHooks(plan: Plan, dryRunResults: DryRunResults): Plan {
     ...others.map((stage) => stage.filter((step) => !early.has(step))),
     post,
   ];
-  return { ...plan, hookEvent, stages: stages.filter(({ length }) => length > 0) };
+  return { ...plan, dryRunResults, hookEvent, stages: stages.filter(({ length }) => length > 0) };
 }
 
 function eventOf(
-  plan: Plan,
+  plan: DraftPlan,
   dryRunResults: DryRunResults,
   hooks: readonly Step[],
 ): HookEvent | undefined {
-  const { inventories, runs } = plan.observation;
+  const { inventories, completions } = plan.observation;
   if (inventories.current?.pendingHooks) return inventories.current.pendingHooks;
 
   const others = plan.stages.flat().filter((step) => !hooks.includes(step));
@@ -69,8 +71,8 @@ function eventOf(
 
   // A release that is taken over has run its hooks already.
   const isNewOrChanged = (step: Step): boolean => {
-    const recorded = runs.get(step.manifest.key);
-    if (recorded) return recorded !== runDigest(step.manifest);
+    const recorded = completions.get(step.manifest.key);
+    if (recorded) return recorded !== step.manifest.lifecycle?.digest;
     return (
       !isListed(step) && !step.live && others.some((it) => isListed(it) && !comesBeforeHooks(it))
     );

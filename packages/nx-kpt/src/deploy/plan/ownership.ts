@@ -1,11 +1,12 @@
 import { FIELD_MANAGER } from '../../cluster/cluster.ts';
 import { type KubeObject, annotationOf } from '../../kubernetes/object.ts';
+import { scopeName } from '../../package/scope.ts';
 import { unique } from '../../support/collections.ts';
-import { describeOwner, pathOf, scopeKey } from '../inventory/inventory.ts';
-import { ownerOf } from '../live.ts';
-import type { Manifest } from '../manifests.ts';
-import { managersOf } from './fields/managers.ts';
-import type { Claim, Observation } from './observation.ts';
+import type { Manifest } from '../desired/manifests.ts';
+import { managersOf } from '../fields/managers.ts';
+import { describeOwner, pathOf } from '../inventory/inventory.ts';
+import { ownerOf } from '../model/live.ts';
+import type { Observation, OtherOwner } from '../observe/observation.ts';
 import type { Ownership } from './plan.ts';
 
 type Transfer = Pick<Ownership, 'adoptedFrom' | 'takenFrom' | 'duplicate'>;
@@ -13,29 +14,29 @@ type Transfer = Pick<Ownership, 'adoptedFrom' | 'takenFrom' | 'duplicate'>;
 /** On what terms a declared object is, or becomes, this package's. */
 export function ownershipOf(observation: Observation, { key }: Manifest): Ownership {
   const live = observation.live.get(key);
-  const claims = observation.claims.get(key) ?? [];
+  const otherOwners = observation.otherOwners.get(key) ?? [];
   if (!live) return { previous: [], sharedWith: [] };
 
-  const otherScopes = claims.filter(({ relation }) => relation === 'other scope');
+  const otherScopes = otherOwners.filter(({ relation }) => relation === 'other scope');
   const disagreeing = otherScopes.filter(
     ({ declaration }) => declaration?.state === 'declared' && !declaration.isSameContent,
   );
-  const superseded = claims.filter(
+  const superseded = otherOwners.filter(
     ({ relation, isOwner, isOrphan }) =>
       relation === 'removed environment' || (relation === 'same scope' && (isOwner || isOrphan)),
   );
-  const owner = claims.find(({ isOwner }) => isOwner);
-  const isListed = observation.inventories.entries.has(key) || claims.length > 0;
+  const owner = otherOwners.find(({ isOwner }) => isOwner);
+  const isListed = observation.inventories.entries.has(key) || otherOwners.length > 0;
   return {
-    ...(disagreeing[0] && { adoptedFrom: describeClaim(disagreeing[0]) }),
+    ...(disagreeing[0] && { adoptedFrom: describeOtherOwner(disagreeing[0]) }),
     ...(owner && transferFrom(owner)),
     ...(!ownerOf(live) && !isListed && !isUnclaimed(live) && { adoptedFrom: describeMaker(live) }),
     previous: [...superseded, ...disagreeing],
-    sharedWith: otherScopes.filter((claim) => !disagreeing.includes(claim)),
+    sharedWith: otherScopes.filter((other) => !disagreeing.includes(other)),
   };
 }
 
-export function describeClaim({ id, inventory, owner }: Claim): string {
+export function describeOtherOwner({ id, inventory, owner }: OtherOwner): string {
   if (owner) return describeOwner(owner);
   return inventory
     ? `the inventory ${pathOf(inventory)} (id ${id})`
@@ -43,15 +44,17 @@ export function describeClaim({ id, inventory, owner }: Claim): string {
 }
 
 /** A package of this workspace gives up what it no longer declares. Anyone else needs `--adopt`. */
-function transferFrom(claim: Claim): Transfer {
-  const { relation, declaration, owner } = claim;
-  if (relation === 'foreign' || !owner) return { adoptedFrom: describeClaim(claim) };
+function transferFrom(other: OtherOwner): Transfer {
+  const { relation, declaration, owner } = other;
+  if (relation === 'foreign' || !owner) return { adoptedFrom: describeOtherOwner(other) };
   if (relation === 'other scope') return {};
-  if (relation === 'removed environment') return { takenFrom: `environment ${scopeKey(owner)}` };
+  if (relation === 'removed environment') return { takenFrom: `environment ${scopeName(owner)}` };
   if (!declaration) return { takenFrom: owner.project };
   if (declaration.state === 'unknown')
     return { adoptedFrom: `${owner.project}, which cannot be read here and may still declare it` };
-  return declaration.isSameCluster ? { duplicate: claim } : { adoptedFrom: describeClaim(claim) };
+  return declaration.isSameCluster
+    ? { duplicate: other }
+    : { adoptedFrom: describeOtherOwner(other) };
 }
 
 /** What we released or made for inventories, and what Kubernetes puts into every new Namespace. */

@@ -1,22 +1,26 @@
 import type { Identity, KubeObject } from '../../kubernetes/object.ts';
 import type { DiagnosticError } from '../../support/diagnostic.ts';
+import type { Manifest } from '../desired/manifests.ts';
+import type { Conflict } from '../fields/managers.ts';
+import type { FieldTransfer } from '../fields/transfer.ts';
 import type { InventoryChoice } from '../inventory/choice.ts';
 import type { HookEvent, Inventory } from '../inventory/inventory.ts';
-import type { Manifest } from '../manifests.ts';
-import type { Conflict } from './fields/managers.ts';
-import type { FieldTransfer } from './fields/transfer.ts';
-import type { Claim, Observation } from './observation.ts';
+import { ownerOf } from '../model/live.ts';
+import type { Observation, OtherOwner } from '../observe/observation.ts';
 
 /** One action for each object that a package declares or that its inventory lists. */
-export interface Plan {
+export interface DraftPlan {
   readonly observation: Observation;
   /** The steps of one stage can be taken together, after those of the stages before it. */
   readonly stages: readonly (readonly Step[])[];
   readonly removals: RemovalPlan;
+}
+
+/** A draft that the server has tried, with the hooks that this shows to be due. */
+export interface Plan extends DraftPlan {
+  readonly dryRunResults: DryRunResults;
   /** Set if the package has Helm hooks, and this is an install or an upgrade. */
   readonly hookEvent?: HookEvent;
-  /** A rollback runs no hook and no run-once Job. */
-  readonly isRollback?: boolean;
 }
 
 /** What is done about a declared object. */
@@ -45,11 +49,11 @@ export interface Ownership {
   /** Names the package of this workspace that owns it and no longer declares it. */
   readonly takenFrom?: string;
   /** Another package that owns it and still declares it. */
-  readonly duplicate?: Claim;
+  readonly duplicate?: OtherOwner;
   /** The inventories that are to drop it. */
-  readonly previous: readonly Claim[];
+  readonly previous: readonly OtherOwner[];
   /** The inventories of other environments and instances that go on listing it. */
-  readonly sharedWith: readonly Claim[];
+  readonly sharedWith: readonly OtherOwner[];
 }
 
 export interface RemovalPlan {
@@ -59,8 +63,8 @@ export interface RemovalPlan {
 }
 
 export interface PruneDecision {
-  /** An object that is `release`d stays in no inventory. One that is `keep`t stays in this one. */
-  readonly action: 'delete' | 'hand over' | 'release' | 'keep';
+  /** An object that is `abandon`ed stays in no inventory. One that is `keep`t stays in this one. */
+  readonly action: 'delete' | 'hand over' | 'abandon' | 'keep';
   readonly reason?: string;
   readonly newOwner?: InventoryChoice | Inventory;
 }
@@ -87,3 +91,22 @@ export interface DryRunResult {
 }
 
 export type DryRunResults = ReadonlyMap<Step, DryRunResult>;
+
+/** A rollback, by command or after a failure, runs no hook and no run-once Job. */
+export function isRollback({ desired }: Observation): boolean {
+  return desired.origin.source !== 'render';
+}
+
+/** Whether taking a step sends a write. */
+export function isWrite(
+  { action, manifest, live }: Step,
+  dryRunResult: DryRunResult | undefined,
+): boolean {
+  if (action === 'hold') return live !== undefined && ownerOf(live) !== ownerOf(manifest.object);
+  return action !== 'none' && action !== 'skip' && !dryRunResult?.isNoOp;
+}
+
+/** Whether a plan writes to any of the objects that its package declares. */
+export function writesObjects({ stages, dryRunResults }: Plan): boolean {
+  return stages.flat().some((step) => isWrite(step, dryRunResults.get(step)));
+}

@@ -1,25 +1,23 @@
-import { appliedDigest, fieldDigest, sharedDigest } from '../inventory/digests.ts';
-import { withOwner } from '../live.ts';
-import type { Manifest } from '../manifests.ts';
-import type { ApplyOptions } from '../options.ts';
-import { isHook, isRunOnce } from '../runs.ts';
-import { planFieldTransfer } from './fields/transfer.ts';
+import { type Manifest, isHook, isRunOnce } from '../desired/manifests.ts';
+import { stage } from '../desired/stages.ts';
+import { planFieldTransfer } from '../fields/transfer.ts';
+import { withOwner } from '../model/live.ts';
+import type { ApplyOptions } from '../model/options.ts';
+import type { Observation } from '../observe/observation.ts';
+import { appliedDigest, fieldDigest, sharedDigest } from './digests.ts';
 import { idleHookStep } from './hooks.ts';
-import type { Observation } from './observation.ts';
 import { ownershipOf } from './ownership.ts';
-import type { Plan, Step } from './plan.ts';
+import { type DraftPlan, type Step, isRollback } from './plan.ts';
 import { PRUNE_GUARDS, planRemovals } from './removals.ts';
-import { existsAsDeclared, hasRunAndGone, mustRunAgain, withRunDigest } from './run-once.ts';
-import { stage } from './stages.ts';
+import { existsAsDeclared, hasRunAndGone, mustRunAgain } from './run-once.ts';
 
 /** Decides what applying a package does. It reads nothing and writes nothing. */
-export function planApply(
+export function draftPlan(
   observation: Observation,
-  { adopt, rollsBackTo, isUndo = false }: Pick<ApplyOptions, 'adopt' | 'rollsBackTo' | 'isUndo'>,
-): Plan {
-  const isRollback = isUndo || rollsBackTo !== undefined;
+  { adopt }: Pick<ApplyOptions, 'adopt'>,
+): DraftPlan {
   const { stages, prerequisites, cycle } = stage(
-    observation.manifests.map(withRunDigest),
+    observation.manifests,
     ({ configKeys = [] }) => configKeys,
   );
   if (cycle) throw cycle;
@@ -36,8 +34,8 @@ export function planApply(
       prerequisites: prerequisites.get(declared) ?? [],
       ownership,
     };
-    if (isHook(declared.object)) return idleHookStep(observation, base);
-    if (isRollback && isRunOnce(declared.object)) return { ...base, action: 'skip', live };
+    if (isHook(declared)) return idleHookStep(observation, base);
+    if (isRollback(observation) && isRunOnce(declared)) return { ...base, action: 'skip', live };
     if (hasRunAndGone(observation, declared)) return { ...base, action: 'skip' };
     if (!live) return { ...base, action: 'create' };
 
@@ -67,7 +65,6 @@ export function planApply(
 
   return {
     observation,
-    isRollback,
     stages: stages.map((manifests) => manifests.map(stepFor)),
     removals: planRemovals(observation.removal, PRUNE_GUARDS),
   };

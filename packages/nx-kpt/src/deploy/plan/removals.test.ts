@@ -1,6 +1,6 @@
-import { withOwner } from '../live.ts';
+import { withOwner } from '../model/live.ts';
+import { ClusterPackages } from '../observe/cluster-packages.ts';
 import { candidate, declarations, inventory, object, removal } from '../testing/builders.ts';
-import { Neighbours } from './neighbours.ts';
 import { DESTROY_GUARDS, PRUNE_GUARDS, limitedTo, planRemovals } from './removals.ts';
 
 const settings = object('ConfigMap', 'settings');
@@ -14,12 +14,15 @@ const mounting = (name) =>
 const pod = { object: object('Pod', 'web-1'), lineage: ['web-1', 'web'] };
 const holding = (it, isListed = false) => ({ cascade: [{ object: it, isListed }] });
 const beside = (declared, choice = inventory('till', 'staging')) => ({
-  neighbours: new Neighbours([
+  clusterPackages: new ClusterPackages([
     { name: 'till', declarations: declarations(declared), inventory: choice || undefined },
   ]),
 });
 const besideBroken = (name) => ({
-  neighbours: new Neighbours([], [{ reason: 'till is broken', mayDeclare: (it) => it === name }]),
+  clusterPackages: new ClusterPackages(
+    [],
+    [{ reason: 'till is broken', mayDeclare: (it) => it === name }],
+  ),
 });
 const decide = (candidates, facts?, guards = PRUNE_GUARDS) =>
   planRemovals(removal(candidates, facts), guards).steps.map(({ action, reason }) =>
@@ -34,7 +37,7 @@ test.each([
   ['that package has no usable inventory', candidate(settings), beside(settings, null), /^keep: till declares/],
   ['a package with no usable inventory declares others', candidate(settings), beside(namespace, null), /^delete$/],
   ['another environment lists it', candidate(settings, { listedBy: [inventory('cart', 'prod')] }), {}, /^hand over: to environment prod/],
-  ['it has the keep annotation', candidate(object('ConfigMap', 'a', {}, keep)), {}, /^release/],
+  ['it has the keep annotation', candidate(object('ConfigMap', 'a', {}, keep)), {}, /^abandon/],
   ['a declared object needs it', candidate(namespace), beside(settings), /^keep: ConfigMap shop\/settings still needs/],
   ['only the context has another namespace', candidate(settings), { declarations: declarations(object('ConfigMap', 'settings', {}, { namespace: undefined })) }, /^keep.*context/],
   ['a broken package may declare it', candidate(settings), besideBroken('settings'), /^keep: till is broken/],
@@ -44,7 +47,7 @@ test.each([
   ['the new Pods use it too', candidate(settings, { users: [pod] }), { rollouts: new Map([['web', mounting('settings')]]) }, /^keep/],
   ["it holds another inventory's object", candidate(namespace, holding(withOwner(settings, 'theirs'))), {}, /^keep: deleting it would delete ConfigMap/],
   ['it holds what a controller made', candidate(namespace, holding(withOwner(object('Pod', 'a', {}, childOf('b')), 'theirs'))), {}, /^delete$/],
-  ['it holds an object with the keep annotation', candidate(namespace, holding(object('ConfigMap', 'a', {}, keep))), {}, /^release: it holds/],
+  ['it holds an object with the keep annotation', candidate(namespace, holding(object('ConfigMap', 'a', {}, keep))), {}, /^abandon: it holds/],
   ['it owns a declared object', candidate(settings, holding(object('Secret', 'a', {}, childOf('settings')), true)), {}, /^keep.*Secret shop\/a/],
 ])('an undeclared object, when %s', (_, it, facts, expected) => {
   expect(decide([it], facts)[0]).toMatch(expected);

@@ -1,7 +1,7 @@
 import { identityKey } from '../../kubernetes/object.ts';
-import { uidOf } from '../live.ts';
+import { uidOf } from '../model/live.ts';
+import type { Candidate, RemovalObservation } from '../observe/observation.ts';
 import { dataLossOf } from './data-loss.ts';
-import type { Candidate, RemovalObservation } from './observation.ts';
 import type { Removal, RemovalPlan } from './plan.ts';
 import { contextNamespace } from './prune-guards/context-namespace.ts';
 import { declaredElsewhere } from './prune-guards/declared-elsewhere.ts';

@@ -2,8 +2,8 @@ import { ignoring } from '../../cluster/api-status-error.ts';
 import type { Cluster } from '../../cluster/cluster.ts';
 import type { KubeObject } from '../../kubernetes/object.ts';
 import { stringAt, valueAt } from '../../yaml/value.ts';
-import { isTerminating } from '../live.ts';
-import { mustComplete } from '../runs.ts';
+import { mustComplete } from '../model/lifecycle.ts';
+import { isTerminating } from '../model/live.ts';
 import { eventsAbout } from './causes.ts';
 import { type Readiness, readinessOf } from './rules.ts';
 

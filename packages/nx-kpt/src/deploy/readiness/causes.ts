@@ -4,8 +4,8 @@ import { type KubeObject, describeObject } from '../../kubernetes/object.ts';
 import { podSpecPathOf } from '../../kubernetes/pod-spec.ts';
 import { textsOf } from '../../yaml/trivia.ts';
 import { type Mapping, listAt, mappingAt, mappingsAt, stringAt } from '../../yaml/value.ts';
-import { isTerminating, uidOf } from '../live.ts';
-import { mustComplete } from '../runs.ts';
+import { mustComplete } from '../model/lifecycle.ts';
+import { isTerminating, uidOf } from '../model/live.ts';
 import { endOfLog } from './logs.ts';
 
 interface Event {

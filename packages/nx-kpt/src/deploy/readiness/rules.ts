@@ -1,7 +1,7 @@
 import { type KubeObject, groupOf } from '../../kubernetes/object.ts';
 import { type FieldPath, type Mapping, mappingsAt, stringAt, valueAt } from '../../yaml/value.ts';
-import { isTerminating } from '../live.ts';
-import { mustComplete } from '../runs.ts';
+import { mustComplete } from '../model/lifecycle.ts';
+import { isTerminating } from '../model/live.ts';
 
 export interface Readiness {
   /** What has `failed` will not become ready by itself. */
@@ -92,7 +92,7 @@ const pod: Rule = (live) => {
   return notReady(`it is ${phase} and not ready`);
 };
 
-/** An ordinary Job is ready once it runs: it may be meant to run for a long time. */
+/** An ordinary Job is ready once it completions: it may be meant to run for a long time. */
 const job: Rule = (live) => {
   if (mustComplete(live)) {
     const isComplete = conditionOf(live, 'Complete')?.status === 'True';

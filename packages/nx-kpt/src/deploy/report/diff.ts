@@ -1,3 +1,4 @@
+import { diffObjects } from '../../diff/field-diff.ts';
 import { codeBlock, colourDiffLine, inlineCode } from '../../diff/format.ts';
 import {
   type Change,
@@ -6,8 +7,7 @@ import {
   formatChange,
   isDrift,
   summarise,
-} from './changes.ts';
-import { diffObjects } from '../../diff/field-diff.ts';
+} from '../model/changes.ts';
 
 /** A job summary holds 1 MB, which a few new CRDs would fill. */
 const MARKDOWN_LINES_PER_OBJECT = 100;

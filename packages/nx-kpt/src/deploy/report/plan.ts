@@ -1,19 +1,20 @@
 import { identityKey } from '../../kubernetes/object.ts';
+import { scopeName } from '../../package/scope.ts';
 import { groupBy } from '../../support/collections.ts';
 import { equal } from '../../yaml/value.ts';
-import { scopeKey } from '../inventory/inventory.ts';
-import type { ApplyOptions } from '../options.ts';
-import type { Refusal } from '../plan/checks/check.ts';
-import { withoutFields } from '../plan/fields/field-set.ts';
-import { describeConflicts, managerEntriesOf } from '../plan/fields/managers.ts';
-import { fieldsAddedByHand } from '../plan/fields/transfer.ts';
-import type { Plan, DryRunResult, DryRunResults, Removal, Step } from '../plan/plan.ts';
-import { isHook, runDigest } from '../runs.ts';
-import type { Change } from './changes.ts';
+import type { Refusal } from '../check/rules/rule.ts';
+import { isHook } from '../desired/manifests.ts';
+import { withoutFields } from '../fields/field-set.ts';
+import { describeConflicts, managerEntriesOf } from '../fields/managers.ts';
+import { fieldsAddedByHand } from '../fields/transfer.ts';
+import type { Change } from '../model/changes.ts';
+import type { ApplyOptions } from '../model/options.ts';
+import type { DryRunResult, Plan, Removal, Step } from '../plan/plan.ts';
+import { withUnknownValues } from './unknown-values.ts';
 
 type Flags = Pick<ApplyOptions, 'adopt' | 'forceConflicts'>;
 
-const REMOVAL_ACTIONS = { 'hand over': 'handed over', release: 'released', keep: 'kept' } as const;
+const REMOVAL_ACTIONS = { 'hand over': 'handed over', abandon: 'released', keep: 'kept' } as const;
 
 export function changeOfStep(
   { action, hook, manifest, live, ownership: { adoptedFrom, takenFrom, sharedWith } }: Step,
@@ -26,7 +27,7 @@ export function changeOfStep(
 ): Change {
   const identity = manifest.address;
   if (hook) return { action: 'run', identity, note: `${hook} hook` };
-  const scopes = sharedWith.flatMap(({ owner }) => (owner ? scopeKey(owner) : [])).join(', ');
+  const scopes = sharedWith.flatMap(({ owner }) => (owner ? scopeName(owner) : [])).join(', ');
   if (action === 'hold' && isChange)
     return { action: 'held', identity, note: `it changes when ${scopes} is applied too` };
   const notes = [
@@ -51,12 +52,8 @@ export function changeOfRemoval(
 }
 
 /** What a plan would do, with each object as it is and as it would be. */
-export function changesOfPlan(
-  plan: Plan,
-  dryRunResults: DryRunResults,
-  refusals: readonly Refusal[],
-  flags: Flags,
-): Change[] {
+export function changesOfPlan(plan: Plan, refusals: readonly Refusal[], flags: Flags): Change[] {
+  const dryRunResults = withUnknownValues(plan);
   const missing = groupBy(
     refusals.flatMap(
       ({ missingFlag }) => missingFlag?.keys.map((key) => ({ ...missingFlag, key })) ?? [],
@@ -67,7 +64,7 @@ export function changesOfPlan(
     ...plan.stages
       .flat()
       .map((step) =>
-        isHook(step.manifest.object) || step.action === 'skip'
+        isHook(step.manifest) || step.action === 'skip'
           ? expectedRunOf(plan, step, flags)
           : expectedChangeOf(step, dryRunResults.get(step), flags),
       ),
@@ -85,7 +82,7 @@ export function changesOfPlan(
 function expectedRunOf({ observation }: Plan, step: Step, flags: Flags): Change {
   const { manifest, hook } = step;
   const change = changeOfStep(step, { isChange: false }, flags);
-  const isNew = hook && observation.runs.get(manifest.key) !== runDigest(manifest);
+  const isNew = hook && observation.completions.get(manifest.key) !== manifest.lifecycle?.digest;
   return isNew ? { ...change, after: manifest.object } : change;
 }
 

@@ -1,9 +1,10 @@
 import { identityKey, identityOf } from '../../kubernetes/object.ts';
-import { Declarations } from '../declarations.ts';
+import { Declarations } from '../desired/declarations.ts';
 import { formatInventory, parseInventory } from '../inventory/inventory.ts';
-import { inventorySet } from '../inventory/set.ts';
-import { withOwner } from '../live.ts';
-import { Neighbours } from '../plan/neighbours.ts';
+import { CONTENT_DIGEST, lifecycleOf } from '../model/lifecycle.ts';
+import { withAnnotation, withOwner } from '../model/live.ts';
+import { ClusterPackages } from '../observe/cluster-packages.ts';
+import { inventorySet } from '../observe/inventories.ts';
 
 /** An object as a cluster has it. Its UID is its name. */
 export const object = (kind, name, fields = {}, metadata = {}) => ({
@@ -13,10 +14,14 @@ export const object = (kind, name, fields = {}, metadata = {}) => ({
   ...fields,
 });
 
+const marked = (declared, lifecycle = lifecycleOf(declared)) =>
+  lifecycle?.kind === 'job' ? withAnnotation(declared, CONTENT_DIGEST, lifecycle.digest) : declared;
+
 export const manifest = (declared) => ({
-  object: withOwner(declared, 'cart-staging'),
+  object: withOwner(marked(declared), 'cart-staging'),
   file: 'apps/cart/objects.yaml',
   line: 1,
+  lifecycle: lifecycleOf(declared),
   address: identityOf(declared),
   key: identityKey(identityOf(declared)),
 });
@@ -44,23 +49,23 @@ export const candidate = (live, facts = {}) => ({
 export const removal = (candidates, facts = {}) => ({
   entries: candidates.map(({ identity }) => identity),
   candidates,
-  neighbours: new Neighbours(),
+  clusterPackages: new ClusterPackages(),
   ...facts,
 });
 
-/** The package `cart` in staging, which declares `declared`. `claims` are those to each live object. */
-export function observation({ declared = [], live = [], claims = [], own = {}, ...facts }) {
+/** The package `cart` in staging, which declares `declared`. `otherOwners` are those to each live object. */
+export function observation({ declared = [], live = [], otherOwners = [], own = {}, ...facts }) {
   const current = inventory('cart', 'staging', own);
   const byKey = (valueOf) => new Map(live.map((it) => [identityKey(identityOf(it)), valueOf(it)]));
   return {
-    root: 'apps/cart',
-    inventory: current,
+    unit: { root: 'apps/cart', inventory: current },
+    desired: { origin: { source: 'render' } },
     inventories: { ...inventorySet([current]), current },
     manifests: declared.map(manifest),
     live: byKey((it) => it),
-    claims: byKey(() => claims),
+    otherOwners: byKey(() => otherOwners),
     autoscaled: new Set(),
-    runs: current.runs,
+    completions: current.completions,
     removal: removal([]),
     ...facts,
   };

@@ -1,7 +1,7 @@
 import { parse } from 'yaml';
 import { ApiStatusError } from '../../cluster/api-status-error.ts';
 import { identityKey } from '../../kubernetes/object.ts';
-import { overlay } from '../plan/fields/field-set.ts';
+import { overlay } from '../fields/field-set.ts';
 
 /** As much of an API server as ConfigMaps and inventories need, in memory. */
 export class FakeCluster {

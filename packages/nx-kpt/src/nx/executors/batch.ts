@@ -1,36 +1,17 @@
 import type { ExecutorContext, TaskGraph } from '@nx/devkit';
-import { type JobStatus, runJobs } from '../../commands/scheduler.ts';
-import type { Scope } from '../../workspace/scope.ts';
-import type { Workspace } from '../../workspace/workspace.ts';
+import { type Command, type Request, type Start, runCommand } from '../../commands/command.ts';
+import type { TaskStatus } from '../../commands/scheduler.ts';
+import { Task } from '../../commands/task.ts';
 import { idOf, workspaceOf } from './nx-run.ts';
 import type { OptionsSchema, RawOptions } from './options.ts';
-import { PlannedTask, type TaskOptions, type TaskSpec, rawOptionsOf } from './planned-task.ts';
 import { printsOutputOf } from './printed-output.ts';
-import { Task } from './task.ts';
+import { type TaskSpec, rawOptionsOf, taskOf } from './task-spec.ts';
 
-export type { PlannedTask, Task, TaskOptions };
-
-export interface Batch<Options> {
-  readonly workspace: Workspace;
-  /** A batch may hold any part of a run. Without batching, it holds one task. */
-  readonly tasks: readonly Task<Options>[];
-  /** Every task of this target in the run, those of this batch included. */
-  readonly planned: readonly PlannedTask<Options>[];
+/** A command's request, with what only Nx knows. Without batching, it holds one task. */
+export interface Batch<Options> extends Request<Options> {
+  /** By a task's id, what the command line gave it, before any schema. */
+  readonly overrides: ReadonlyMap<string, RawOptions>;
   readonly context: ExecutorContext;
-}
-
-/** What an executor does with one batch. */
-export interface Work<Options> {
-  /** Fails by throwing. The tasks that wait for this one are then skipped. */
-  run(task: Task<Options>): Promise<void> | void;
-  /** Cleans up after a task that failed, unless not even its scope could be read. */
-  onFailure?(task: Task<Options>): void;
-  /** Tasks to wait for, besides those that Nx names. Together they must form no cycle. */
-  waitsFor?(task: Task<Options>): readonly Task<Options>[];
-  /** By default, the task of a package that is not in its environment is skipped, and says so. */
-  readonly runsExcluded?: boolean;
-  /** How many tasks may run at once. */
-  readonly concurrency?: number;
 }
 
 /** It has no times, as those make Nx's report at the end of a run quadratic in a batch's size. */
@@ -38,12 +19,10 @@ export interface TaskResult {
   readonly task: string;
   readonly result: {
     readonly success: boolean;
-    readonly status: JobStatus;
+    readonly status: TaskStatus;
     readonly terminalOutput: string;
   };
 }
-
-type Start<Options> = (batch: Batch<Options>) => Promise<Work<Options>> | Work<Options>;
 
 export interface Executors {
   readonly executor: (
@@ -58,18 +37,16 @@ export interface Executors {
   ) => AsyncGenerator<TaskResult>;
 }
 
-interface Request {
+interface NxTask {
   readonly spec: TaskSpec;
   readonly options: RawOptions;
   readonly dependencies: readonly string[];
 }
 
-const DEFAULT_CONCURRENCY = 8;
-
 /** Makes both of the forms in which Nx calls an executor. */
-export function defineExecutor<Options extends TaskOptions>(
+export function defineExecutor<Options>(
   schema: OptionsSchema,
-  start: Start<Options>,
+  start: Start<Options, Batch<Options>>,
 ): Executors {
   return {
     async executor(options, context) {
@@ -101,77 +78,55 @@ export function defineExecutor<Options extends TaskOptions>(
   };
 }
 
-/** Nx orders nothing and skips nothing inside a batch, so the workspace's scheduler does both. */
+/** A command whose tasks first pass a check of how Nx has set them up. */
+export function checking<Options>(
+  command: Command<Options>,
+  check: (task: Task<Options>) => Promise<void> | void,
+): Command<Options> {
+  return {
+    ...command,
+    async run(task) {
+      await check(task);
+      await command.run(task);
+    },
+  };
+}
+
+/** Nx orders nothing and skips nothing inside a batch, so `runCommand` does both. */
 async function* runBatch<Options>(
   schema: OptionsSchema,
-  start: Start<Options>,
-  requests: readonly Request[],
+  start: Start<Options, Batch<Options>>,
+  own: readonly NxTask[],
   context: ExecutorContext,
   isOutputPrinted: (id: string) => boolean,
 ): AsyncGenerator<TaskResult> {
-  const dependencyIds = new Map(requests.map(({ spec, dependencies }) => [spec.id, dependencies]));
-  const workspace = workspaceOf(context, [...dependencyIds.keys()]);
-  const tasks = requests.map(({ spec, options }) => {
-    const project = workspace.project(spec.target.project);
-    return new Task<Options>(spec, project, schema, options, workspace.printer);
-  });
-  const byId = new Map(tasks.map((task) => [task.id, task]));
-  const others = Object.values<TaskSpec>(context.taskGraph?.tasks ?? {})
-    .filter(({ id, target }) => target.target === requests[0]?.spec.target.target && !byId.has(id))
-    .filter(({ target }) => workspace.has(target.project))
-    .map((spec) => {
-      const project = workspace.project(spec.target.project);
-      return new PlannedTask<Options>(spec, project, schema, rawOptionsOf(spec, context));
-    });
+  const ids = new Set(own.map(({ spec }) => spec.id));
+  const workspace = workspaceOf(context, [...ids]);
+  const elsewhere = Object.values<TaskSpec>(context.taskGraph?.tasks ?? {})
+    .filter(({ id, target }) => target.target === own[0]?.spec.target.target && !ids.has(id))
+    .filter(({ target }) => workspace.has(target.project));
+  const tasks = own.map((it) =>
+    taskOf<Options>(it.spec, it.options, schema, workspace, it.dependencies),
+  );
+  const planned = [
+    ...tasks,
+    ...elsewhere.map((spec) =>
+      taskOf<Options>(spec, rawOptionsOf(spec, context), schema, workspace),
+    ),
+  ];
+  const overrides = new Map(
+    [...own.map(({ spec }) => spec), ...elsewhere].map((it) => [it.id, it.overrides]),
+  );
 
-  const work = await startOrFail(start, {
+  for await (const [task, status] of runCommand(start, {
     workspace,
     tasks,
-    planned: [...tasks, ...others],
+    planned,
+    overrides,
     context,
-  });
-  const finished = runJobs({
-    jobs: tasks,
-    concurrency: work.concurrency ?? DEFAULT_CONCURRENCY,
-    dependenciesOf: (task) => [
-      ...(dependencyIds.get(task.id) ?? []).flatMap((id) => byId.get(id) ?? []),
-      ...(work.waitsFor?.(task) ?? []),
-    ],
-    async run(task) {
-      let scope: Scope | undefined;
-      try {
-        scope = task.scope;
-        workspace.check(task.project, scope);
-        const exclusion = workspace.exclusionOf(task.project, scope);
-        if (exclusion === undefined || work.runsExcluded) await work.run(task);
-        else task.log(`Skipped: ${exclusion}.`);
-        return true;
-      } catch (error) {
-        task.logFailure(error);
-        if (scope) work.onFailure?.(task);
-        return false;
-      }
-    },
-  });
-  for await (const [task, status] of finished) {
+  })) {
     if (status === 'success' && !isOutputPrinted(task.id)) task.printSummary();
     const result = { success: status === 'success', status, terminalOutput: task.output() };
     yield { task: task.id, result };
-  }
-}
-
-/** If the batch cannot start, each of its tasks fails with the reason. */
-async function startOrFail<Options>(
-  start: Start<Options>,
-  batch: Batch<Options>,
-): Promise<Work<Options>> {
-  try {
-    return await start(batch);
-  } catch (error) {
-    return {
-      run() {
-        throw error;
-      },
-    };
   }
 }

@@ -1,10 +1,10 @@
 import type { ExecutorContext } from '@nx/devkit';
+import type { Task } from '../../commands/task.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
 import type { Target } from '../../workspace/settings.ts';
 import { inexactnessOf } from '../plugin/cache-safety.ts';
 import { uncachedReason } from '../plugin/hooks.ts';
 import { follows } from './nx-run.ts';
-import type { Task } from './task.ts';
 
 /**
  * Gives a check for each task of a cached target, which must have waited for `before`. Nx stores

@@ -1,25 +1,16 @@
-import type { Command, Request } from '../../commands/command.ts';
+import type { Start } from '../../commands/command.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
-import { type Executors, type Task, defineExecutor } from './batch.ts';
+import { type Executors, defineExecutor } from './batch.ts';
 import { refuseLostFlags } from './cluster-flags.ts';
 import type { OptionsSchema } from './options.ts';
 
-type Start<Options> = (
-  request: Request<Options, Task<Options>>,
-) => Promise<Command<Task<Options>>> | Command<Task<Options>>;
-
-/** A task mostly waits for the cluster, and the connection has its own limit. */
-const CONCURRENCY = 64;
-
-export function defineClusterExecutor<Options extends object>(
+export function defineClusterExecutor<Options>(
   schema: OptionsSchema,
   start: Start<Options>,
 ): Executors {
-  return defineExecutor<Options>(schema, async (batch) => {
+  return defineExecutor<Options>(schema, (batch) => {
     refuseLostFlags(batch);
-    const { workspace, tasks: jobs, planned } = batch;
-    const command = await start({ workspace, jobs, planned, signal: abortedWhenNxEnds() });
-    return { ...command, concurrency: CONCURRENCY };
+    return start({ ...batch, signal: abortedWhenNxEnds() });
   });
 }
 

@@ -22,11 +22,11 @@ const BORROWED = new Map([
 ]);
 
 /** Fails for a command that would reach another cluster, or do more there, than its author meant. */
-export function refuseLostFlags({ tasks, context }: Batch<object>): void {
+export function refuseLostFlags({ tasks, overrides, context }: Batch<unknown>): void {
   const graph = context.taskGraph?.tasks ?? {};
-  const typed = new Set(Object.values(graph).flatMap(({ overrides }) => flagsIn(overrides)));
-  for (const { id, overrides } of tasks) {
-    const received = flagsIn(overrides);
+  const typed = new Set(Object.values(graph).flatMap((task) => flagsIn(task.overrides)));
+  for (const { id } of tasks) {
+    const received = flagsIn(overrides.get(id) ?? {});
     received.forEach(refuseMisspelling);
     const lost = SAFEGUARDS.find((flag) => typed.has(flag) && !received.includes(flag));
     if (lost) throw notForwarded(lost, id);

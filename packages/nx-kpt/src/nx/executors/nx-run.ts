@@ -1,12 +1,12 @@
 import type { ExecutorContext } from '@nx/devkit';
 import { outputFolder } from '../../package/output.ts';
+import { type Scope, scopeName } from '../../package/scope.ts';
 import type { Project } from '../../workspace/project.ts';
-import { type Scope, scopeName } from '../../workspace/scope.ts';
 import { DEFAULT_SETTINGS, type Target } from '../../workspace/settings.ts';
 import { Workspace } from '../../workspace/workspace.ts';
 import { currentRun } from '../plugin/hooks.ts';
 import { kptMetadataOf } from '../plugin/metadata.ts';
-import { type TaskSpec, rawOptionsOf, scopeOf } from './planned-task.ts';
+import { type TaskSpec, rawOptionsOf, scopeOf } from './task-spec.ts';
 
 /** Opens the workspace from Nx's project graph, for a batch of these tasks. */
 export function workspaceOf(context: ExecutorContext, taskIds: readonly string[]): Workspace {
@@ -35,7 +35,7 @@ export function workspaceOf(context: ExecutorContext, taskIds: readonly string[]
     hasOutput: (project, scope) => rendered.has(folderOf(project.name, scope)),
   });
   // Nx has cached the renders that these tasks waited for.
-  if (rendered.size > 0) workspace.claims?.release(rendered);
+  if (rendered.size > 0) workspace.outputLocks?.unlock(rendered);
   return workspace;
 }
 

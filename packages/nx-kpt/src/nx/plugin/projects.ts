@@ -1,6 +1,6 @@
 import type { ProjectConfiguration } from '@nx/devkit';
 import { flatMapAsync, mapAsync, unique } from '../../support/collections.ts';
-import { WorkspaceAnalysis } from '../../workspace/graph/analysis.ts';
+import { GraphAnalysis } from '../../workspace/graph/analysis.ts';
 import { buildGraph } from '../../workspace/graph/graph.ts';
 import { InputPlanner, filesFromRoot } from '../../workspace/graph/inputs.ts';
 import type { Project } from '../../workspace/project.ts';
@@ -15,7 +15,7 @@ export async function inferProjects(
   options: NxKptOptions | undefined,
   selectsProjects = false,
 ): Promise<ProjectConfiguration[]> {
-  const analysis = new WorkspaceAnalysis(workspaceRoot, directories, options);
+  const analysis = new GraphAnalysis(workspaceRoot, directories, options);
   const { settings } = analysis;
   const projects = await buildGraph(analysis);
   const planner = new InputPlanner(analysis);

@@ -68,7 +68,7 @@ export function targetsOf(
     environment: DEFAULT_ENVIRONMENT,
     ...(hasInstances && { instance: NO_INSTANCE }),
   };
-  // With an instance the first names nothing that exists, and without one the second.
+  // Nx has no conditional outputs, so both paths are listed. Only one exists.
   const scopes = hasInstances
     ? ['{options.environment}/{options.instance}', '{options.environment}@{options.instance}']
     : ['{options.environment}'];

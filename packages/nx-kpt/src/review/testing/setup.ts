@@ -1,8 +1,8 @@
 import { configMap, kptPackage } from '../../../../../e2e/support/fixtures.ts';
 import { Repository } from '../../../../../e2e/support/workspace.ts';
+import { reviewChange } from '../../commands/review.ts';
 import { Puller } from '../../upstream/pull.ts';
 import { formatText } from '../format.ts';
-import { reviewChange } from '../review.ts';
 
 export const nxJson = (options = {}) => ({
   'nx.json': { plugins: [{ plugin: 'nx-kpt', options }] },

@@ -2,6 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { fingerprintFile } from '../../package/output.ts';
+import { type Scope, scopeName } from '../../package/scope.ts';
+import type { RenderContext } from '../../render/context.ts';
 import { Fingerprinter, digest } from '../../render/fingerprint.ts';
 import { inputsOf } from '../../render/inputs.ts';
 import { flatMapAsync, lazy, remember, unique } from '../../support/collections.ts';
@@ -9,10 +11,8 @@ import { DiagnosticError, attemptAsync } from '../../support/diagnostic.ts';
 import { readText, replaceFiles } from '../../support/files.ts';
 import { outputStagingPath } from '../data-folder.ts';
 import type { Project } from '../project.ts';
-import type { Rendering } from '../rendering.ts';
-import { type Scope, scopeName } from '../scope.ts';
 import type { Workspace } from '../workspace.ts';
-import { buildId } from './plugin-digest.ts';
+import { pluginDigest } from './plugin-digest.ts';
 
 /** Identifies all that a render of one project in one scope would read now. */
 export interface Fingerprint {
@@ -25,9 +25,9 @@ export interface Fingerprint {
 /** The files that `set` writes, and under whose hash Nx caches a render. */
 export class Fingerprints {
   readonly #workspace: Workspace;
-  readonly #fingerprinters = new Map<Rendering, Fingerprinter>();
+  readonly #fingerprinters = new Map<RenderContext, Fingerprinter>();
   readonly #sources = new Map<string, Promise<string>>();
-  readonly #buildId = lazy(buildId);
+  readonly #pluginDigest = lazy(pluginDigest);
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
@@ -38,13 +38,13 @@ export class Fingerprints {
     const exclusion = this.#workspace.exclusionOf(project, scope);
     if (exclusion !== undefined) return { file, text: `${exclusion}\n`, uncacheable: [] };
 
-    const rendering = this.#workspace.rendering(project, scope);
-    const inputs = await inputsOf(rendering.context, project.root);
-    const programs = await this.#fingerprinter(rendering).programsOf(inputs);
+    const context = this.#workspace.renderContext(project, scope);
+    const inputs = await inputsOf(context, project.root);
+    const programs = await this.#fingerprinter(context).programsOf(inputs);
     const parts = [
       await this.#ofSources(project, scope),
       digest(programs.map((each) => (typeof each === 'string' ? each : randomUUID()))),
-      this.#buildId(),
+      this.#pluginDigest(),
       project.reached,
     ];
     return {
@@ -57,17 +57,17 @@ export class Fingerprints {
   }
 
   /** Waits until no other run needs these projects' output folders to keep other content. */
-  async claimOutputs(
-    targets: readonly { project: Project; scope: Scope }[],
+  async lockOutputs(
+    tasks: readonly { project: Project; scope: Scope }[],
     onWait: (reason: string) => void,
   ): Promise<void> {
-    const claims = await flatMapAsync(targets, async ({ project, scope }) => {
+    const folders = await flatMapAsync(tasks, async ({ project, scope }) => {
       // A project whose inputs cannot be read fails in its own task, and writes nothing.
       const sources = await attemptAsync(() => this.#ofSources(project, scope));
       const folder = this.#workspace.outputFolder(project, scope);
       return typeof sources === 'string' ? [[folder, sources] as const] : [];
     });
-    if (claims.length > 0) await this.#workspace.claims?.acquire(new Map(claims), onWait);
+    if (folders.length > 0) await this.#workspace.outputLocks?.acquire(new Map(folders), onWait);
   }
 
   /** Whole or not at all, since a second run may be reading it. */
@@ -94,13 +94,13 @@ export class Fingerprints {
 
   #ofSources(project: Project, scope: Scope): Promise<string> {
     return remember(this.#sources, `${scopeName(scope)}/${project.name}`, async () => {
-      const rendering = this.#workspace.rendering(project, scope);
-      const inputs = await inputsOf(rendering.context, project.root);
-      return this.#fingerprinter(rendering).ofSources(inputs);
+      const context = this.#workspace.renderContext(project, scope);
+      const inputs = await inputsOf(context, project.root);
+      return this.#fingerprinter(context).ofSources(inputs);
     });
   }
 
-  #fingerprinter(rendering: Rendering): Fingerprinter {
-    return remember(this.#fingerprinters, rendering, () => new Fingerprinter(rendering.context));
+  #fingerprinter(context: RenderContext): Fingerprinter {
+    return remember(this.#fingerprinters, context, () => new Fingerprinter(context));
   }
 }

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { temporaryFolder } from '../../../../../e2e/support/workspace.ts';
-import { OutputClaims, forgetRun } from './output-locks.ts';
+import { OutputLocks, forgetRun } from './output-locks.ts';
 
 const content = (fingerprint) => new Map([['dist/app', fingerprint]]);
 const mustNotWait = (reason) => {
@@ -9,8 +9,8 @@ const mustNotWait = (reason) => {
 
 async function twoRuns(firstPid = process.ppid, ancestors = []) {
   const root = temporaryFolder();
-  const first = new OutputClaims(root, { id: 'first', pid: firstPid, ancestors: [] });
-  const second = new OutputClaims(root, { id: 'second', pid: process.pid, ancestors });
+  const first = new OutputLocks(root, { id: 'first', pid: firstPid, ancestors: [] });
+  const second = new OutputLocks(root, { id: 'second', pid: process.pid, ancestors });
   await first.acquire(content('blue'), mustNotWait);
   return { root, first, second };
 }
@@ -27,7 +27,7 @@ test('other content waits for the release, and then marks the first run', async 
   const reasons = [];
   await second.acquire(content('green'), (reason) => {
     reasons.push(reason);
-    first.release(['dist/app']);
+    first.unlock(['dist/app']);
   });
   expect(reasons).toEqual([expect.stringContaining(`process ${process.ppid}`)]);
   expect([first.wasOverwritten(), second.wasOverwritten()]).toEqual([true, false]);

@@ -2,6 +2,7 @@ import { appendFileSync, existsSync, mkdirSync, readFileSync, readdirSync, rmSyn
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DiagnosticError } from '../../support/diagnostic.ts';
+import { isRunning } from '../../support/lock.ts';
 import { dataPath } from '../data-folder.ts';
 
 /** One command, whose tasks run in several processes. */
@@ -13,12 +14,12 @@ export interface RunIdentity {
 }
 
 /** What a run has recorded about an output folder. The last record counts. */
-type Claim = readonly [folder: string, fingerprint: string, state: 'held' | 'released'];
+type LockRecord = readonly [folder: string, fingerprint: string, state: 'held' | 'unlocked'];
 
 interface OtherRun {
   readonly pid: number;
   readonly file: string;
-  readonly claims: ReadonlyMap<string, Claim>;
+  readonly records: ReadonlyMap<string, LockRecord>;
 }
 
 const FOLDER = 'runs';
@@ -31,7 +32,7 @@ const MAX_WAIT_SECONDS = 120;
  * holds a folder from `set` until a later target starts or the run ends, and one that would write
  * other content waits. A run whose folder was overwritten after that renders it again in memory.
  */
-export class OutputClaims {
+export class OutputLocks {
   readonly #folder: string;
   readonly #run: RunIdentity;
   readonly #file: string;
@@ -53,7 +54,7 @@ export class OutputClaims {
       this.#record(fingerprints, 'held');
       const blocker = this.#takeFromOthers(fingerprints);
       if (blocker === undefined) return;
-      this.#record(fingerprints, 'released');
+      this.#record(fingerprints, 'unlocked');
       if (Date.now() > deadline) {
         throw new DiagnosticError('output-in-use', `${blocker}.`, {
           remedy: 'Run this again when that command has ended, or give each a checkout of its own.',
@@ -70,11 +71,11 @@ export class OutputClaims {
   }
 
   /** Lets other runs write these folders, as Nx has cached them. */
-  release(folders: Iterable<string>): void {
+  unlock(folders: Iterable<string>): void {
     if (!existsSync(this.#file)) return;
-    const claims = readClaims(this.#file);
-    const held = [...folders].map((folder) => [folder, claims.get(folder)?.[1] ?? ''] as const);
-    this.#record(new Map(held), 'released');
+    const records = readRecords(this.#file);
+    const held = [...folders].map((folder) => [folder, records.get(folder)?.[1] ?? ''] as const);
+    this.#record(new Map(held), 'unlocked');
   }
 
   /** Ask after reading an output, since a run leaves its mark before it writes. */
@@ -82,10 +83,10 @@ export class OutputClaims {
     return existsSync(this.#file + OVERWRITTEN);
   }
 
-  /** Marks the runs that have released other content, or else names one that still holds some. */
+  /** Marks the runs that have unlocked other content, or else names one that still holds some. */
   #takeFromOthers(fingerprints: ReadonlyMap<string, string>): string | undefined {
-    for (const { pid, file, claims } of this.#otherRuns()) {
-      const differing = [...claims.values()].filter(
+    for (const { pid, file, records } of this.#otherRuns()) {
+      const differing = [...records.values()].filter(
         ([folder, theirs]) => fingerprints.has(folder) && fingerprints.get(folder) !== theirs,
       );
       const held = differing.find(([, , state]) => state === 'held');
@@ -104,18 +105,18 @@ export class OutputClaims {
       // A run that was killed left its files, and this run may since have been given its number.
       const isAlive = Number(pid) !== this.#run.pid && isRunning(Number(pid));
       if (!isAlive) rmSync(file, { force: true });
-      return isAlive && !suffix ? { pid: Number(pid), file, claims: readClaims(file) } : [];
+      return isAlive && !suffix ? { pid: Number(pid), file, records: readRecords(file) } : [];
     });
   }
 
-  #record(fingerprints: ReadonlyMap<string, string>, state: Claim[2]): void {
-    const claims = [...fingerprints].map((entry): Claim => [...entry, state]);
+  #record(fingerprints: ReadonlyMap<string, string>, state: LockRecord[2]): void {
+    const records = [...fingerprints].map((entry): LockRecord => [...entry, state]);
     mkdirSync(this.#folder, { recursive: true });
-    appendFileSync(this.#file, `${JSON.stringify(claims)}\n`);
+    appendFileSync(this.#file, `${JSON.stringify(records)}\n`);
   }
 }
 
-/** Gives up all that a run has claimed. */
+/** Gives up all that a run has locked. */
 export function forgetRun(root: string, id: string): void {
   const folder = dataPath(root, FOLDER);
   for (const name of runFilesIn(folder).filter((each) => each.startsWith(`${id}.`)))
@@ -126,18 +127,10 @@ function runFilesIn(folder: string): string[] {
   return existsSync(folder) ? readdirSync(folder) : [];
 }
 
-function readClaims(file: string): Map<string, Claim> {
+function readRecords(file: string): Map<string, LockRecord> {
   // `a+` reads nothing where the run has just ended. What follows the last line is still being written.
   const lines = readFileSync(file, { encoding: 'utf8', flag: 'a+' }).split('\n').slice(0, -1);
   return new Map(
-    lines.flatMap((line) => JSON.parse(line) as Claim[]).map((claim) => [claim[0], claim]),
+    lines.flatMap((line) => JSON.parse(line) as LockRecord[]).map((record) => [record[0], record]),
   );
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM';
-  }
 }

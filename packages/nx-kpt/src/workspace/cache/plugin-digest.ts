@@ -9,7 +9,7 @@ const CODE_OR_DATA = /(?<!\.d|\.test)\.(c?js|ts|json)$/;
  * A hash of this plugin's own code. It is part of every cache key, so that no result outlives the
  * code that made it, even where the version number stays the same.
  */
-export function buildId(): string {
+export function pluginDigest(): string {
   // `withFileTypes` is quicker, but gives wrong folders inside Yarn's archives.
   const files = readdirSync(BUILD_FOLDER, { recursive: true, encoding: 'utf8' })
     .map((file) => file.replaceAll('\\', '/'))

@@ -3,6 +3,7 @@ import { join, posix } from 'node:path';
 import { OUTPUT_FOLDER } from '../../package/listing.ts';
 import { OUTPUT_FILE, removeOutput } from '../../package/output.ts';
 import { Git } from '../../upstream/git/run.ts';
+import { isSparseCheckout } from '../checkout/sparse.ts';
 import type { Workspace } from '../workspace.ts';
 
 /**
@@ -14,7 +15,7 @@ export async function removeStaleOutput(workspace: Workspace): Promise<void> {
   const stale = foldersIn(root, OUTPUT_FOLDER).flatMap((scope) =>
     outputsIn(root, scope).filter((folder) => !workspace.has(posix.relative(scope, folder))),
   );
-  if (stale.length === 0 || (await isSparse(root))) return;
+  if (stale.length === 0 || (await isSparseCheckout(new Git(root)))) return;
   for (const folder of stale) removeOutput(root, folder);
 }
 
@@ -30,9 +31,4 @@ function foldersIn(root: string, parent: string): string[] {
   return readdirSync(join(root, parent), { withFileTypes: true })
     .filter((entry) => entry.isDirectory() && !entry.name.startsWith('.'))
     .map(({ name }) => `${parent}/${name}`);
-}
-
-async function isSparse(root: string): Promise<boolean> {
-  const setting = await new Git(root).ask(['config', '--type=bool', 'core.sparseCheckout']);
-  return setting?.trim() === 'true';
 }

@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { findCheckout } from '../../package/checkout.ts';
 import { KPTFILE } from '../../package/kptfile.ts';
 import { isManifestName } from '../../package/listing.ts';
 import { DiagnosticError, attempt } from '../../support/diagnostic.ts';
@@ -8,6 +7,7 @@ import type { Git } from '../../upstream/git/run.ts';
 import { readPullRecord } from '../../upstream/pull-record.ts';
 import { recordIgnoredContent } from '../../upstream/state.ts';
 import type { Workspace } from '../workspace.ts';
+import { isSparseCheckout } from './sparse.ts';
 
 /** Something that the repository has, and that is not on disk although nobody deleted it. */
 export interface AbsentPath {
@@ -34,8 +34,8 @@ export async function readGitFiles(git: Git): Promise<GitFiles> {
     git.ask(['ls-files', '-z', '--with-tree=HEAD', '--', `*${KPTFILE}`]),
   ]);
   // git refuses a checkout that another user owns, as in many containers. Only a sparse one matters.
-  const sparseRules = join(findCheckout(git.folder)?.gitFolder ?? '', 'info', 'sparse-checkout');
-  if (index.outcome !== 'succeeded' && existsSync(sparseRules)) throw git.errorOf(listing, index);
+  if (index.outcome !== 'succeeded' && (await isSparseCheckout(git)))
+    throw git.errorOf(listing, index);
 
   const blobs = new Map<string, string>();
   const absent: AbsentPath[] = [];

@@ -1,6 +1,5 @@
 import { posix } from 'node:path';
-import { guessFromTexts, namesInTexts } from '../../deploy/declarations.ts';
-import type { IncompletePackage } from '../../deploy/repository.ts';
+import type { IncompletePackage } from '../../deploy/observe/other-packages.ts';
 import { KPTFILE } from '../../package/kptfile.ts';
 import { isManifestName } from '../../package/listing.ts';
 import { groupBy } from '../../support/collections.ts';
@@ -9,6 +8,7 @@ import type { Git } from '../../upstream/git/run.ts';
 import { defaultProjectName } from '../graph/names.ts';
 import type { Workspace } from '../workspace.ts';
 import { type AbsentPath, absentUpstreamFiles, readBlobs, readGitFiles } from './absent-files.ts';
+import { guessFromTexts, namesInTexts } from './guess-names.ts';
 
 const CAUSES = {
   sparse: 'is outside the sparse checkout',

@@ -4,10 +4,10 @@ import { Sources } from '../../package/sources.ts';
 import { isBuildDefinition } from '../../render/builders/builders.ts';
 import { type RenderContext, packagesOf } from '../../render/context.ts';
 import { lazy, remember } from '../../support/collections.ts';
-import { DiagnosticError, attempt } from '../../support/diagnostic.ts';
+import { DiagnosticError, attempt, attemptAsync } from '../../support/diagnostic.ts';
 import { isWithin } from '../../support/paths.ts';
 import type { Project } from '../project.ts';
-import { Rendering, type WorkspaceLayout } from '../rendering.ts';
+import { kubeContextOf, renderContextOf } from '../rendering.ts';
 import { DEFAULT_SETTINGS, type NxKptOptions, type Settings, settingsOf } from '../settings.ts';
 import { defaultProjectName, nameProjects } from './names.ts';
 import { type PackageAnalysis, analyzePackage } from './package-analysis.ts';
@@ -16,7 +16,7 @@ import { type PackageAnalysis, analyzePackage } from './package-analysis.ts';
  * What the workspace's files show before anything is rendered: names, roles and inputs. It reads
  * on demand, so a question about one package costs little. It starts no program and writes nothing.
  */
-export class WorkspaceAnalysis implements WorkspaceLayout {
+export class GraphAnalysis {
   readonly sources: Sources;
   /** The defaults, if the options are not valid. Every project then has that problem. */
   readonly settings: Settings;
@@ -52,7 +52,7 @@ export class WorkspaceAnalysis implements WorkspaceLayout {
     this.directories = directories.toSorted();
     this.#projects = new Set(directories);
     const contextFor = (environment: string): RenderContext =>
-      new Rendering(this, { environment, runtimeValues: 'skip' }).context;
+      renderContextOf(this, { environment, runtimeValues: 'skip' });
     this.contexts = [
       contextFor(DEFAULT_ENVIRONMENT),
       ...Object.keys(this.settings.environments).map(contextFor),
@@ -81,8 +81,16 @@ export class WorkspaceAnalysis implements WorkspaceLayout {
     return isWithin(directory, 'libs') || (await this.#bases()).get(directory) === true;
   }
 
-  /** All that is known of a project without the edges. */
-  async project(directory: string): Promise<Omit<Project, 'dependencies' | 'validationProviders'>> {
+  /** A package whose context cannot be read counts as on its environment's cluster. Its tasks fail. */
+  async kubeContextOf(context: RenderContext, directory: string): Promise<string | undefined> {
+    const name = await attemptAsync(() => kubeContextOf(context, this.settings, directory));
+    return name instanceof DiagnosticError
+      ? this.settings.environments[context.environment]?.context
+      : name;
+  }
+
+  /** A project without its edges, which take a metadata render of every package. */
+  async project(directory: string): Promise<Project> {
     const own = await this.package(directory);
     const problem = this.#settingsProblem ?? own.problem ?? this.#namings().get(directory)?.problem;
     return {
@@ -90,6 +98,8 @@ export class WorkspaceAnalysis implements WorkspaceLayout {
       root: directory,
       library: await this.isLibrary(directory),
       reached: (await this.reached()).has(directory),
+      dependencies: [],
+      validationProviders: [],
       exclusions: own.exclusions,
       problems: problem?.diagnostics,
     };

@@ -1,12 +1,12 @@
 import { mapAsync } from '../../support/collections.ts';
 import type { Project } from '../project.ts';
-import type { WorkspaceAnalysis } from './analysis.ts';
+import type { GraphAnalysis } from './analysis.ts';
 import { orderPackages } from './order.ts';
 import { findProvidesRequires } from './provides-requires.ts';
 import { validationProvidersOf } from './validation-providers.ts';
 
 /** Gives every project with its edges. It starts no program, and no broken package can fail it. */
-export async function buildGraph(analysis: WorkspaceAnalysis): Promise<Project[]> {
+export async function buildGraph(analysis: GraphAnalysis): Promise<Project[]> {
   const { contexts, directories } = analysis;
   const objects = await findProvidesRequires(contexts, directories);
   // Where environments are declared, nothing is deployed without one.

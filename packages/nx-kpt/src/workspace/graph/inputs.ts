@@ -1,14 +1,14 @@
 import { posix } from 'node:path';
 import { CHART_LOCK_FILE } from '../../package/helm/chart.ts';
+import type { BuildInputs } from '../../render/builders/builder.ts';
 import type { RenderContext } from '../../render/context.ts';
 import { patchFileGlobs } from '../../render/environments/file-names.ts';
 import { type RenderInputs, pipelineInputsOf } from '../../render/inputs.ts';
-import type { BuildInputs } from '../../render/builders/builder.ts';
 import { remember, unique } from '../../support/collections.ts';
-import { isWithin } from '../../support/paths.ts';
 import { DiagnosticError, attempt } from '../../support/diagnostic.ts';
+import { isWithin } from '../../support/paths.ts';
 import type { TargetInput } from '../../values/sources/source.ts';
-import type { WorkspaceAnalysis } from './analysis.ts';
+import type { GraphAnalysis } from './analysis.ts';
 import { FileGlobs, OVERLAYS, glob } from './globs.ts';
 import { projectAt } from './package-analysis.ts';
 import { readProjectFile } from './project-file.ts';
@@ -44,13 +44,13 @@ interface Reading {
 
 /** Says what a render reads as globs, so that `nx affected` picks exactly the right tasks. */
 export class InputPlanner {
-  readonly #analysis: WorkspaceAnalysis;
+  readonly #analysis: GraphAnalysis;
   readonly #context: RenderContext;
   readonly #globs: FileGlobs;
   readonly #trees = new Map<string, Reading>();
   readonly #pipelines = new Map<string, Reading>();
 
-  constructor(analysis: WorkspaceAnalysis) {
+  constructor(analysis: GraphAnalysis) {
     this.#analysis = analysis;
     this.#context = analysis.contexts[0];
     this.#globs = new FileGlobs(analysis.sources);

@@ -5,14 +5,9 @@ import {
   inferEdges,
 } from '../../kubernetes/order.ts';
 import { groupBy, mapAsync, remember } from '../../support/collections.ts';
-import {
-  type Diagnostic,
-  DiagnosticError,
-  attempt,
-  attemptAsync,
-} from '../../support/diagnostic.ts';
-import { reachableFrom } from '../../support/graph.ts';
-import type { WorkspaceAnalysis } from './analysis.ts';
+import { type Diagnostic, DiagnosticError, attempt } from '../../support/diagnostic.ts';
+import { addUnlessCycle } from '../../support/graph.ts';
+import type { GraphAnalysis } from './analysis.ts';
 import { type PackageAnalysis, projectAt } from './package-analysis.ts';
 import type { EnvironmentObjects } from './provides-requires.ts';
 
@@ -28,18 +23,13 @@ export interface Order {
 
 /** Adds edges from the most binding to the least, and leaves out each that would close a cycle. */
 export async function orderPackages(
-  analysis: WorkspaceAnalysis,
+  analysis: GraphAnalysis,
   environments: readonly EnvironmentObjects[],
 ): Promise<Order> {
   const dependencies = new Map<string, Set<string>>();
   const cycles = new Map<string, CyclesByEnvironment>();
-  const add = (from: string, to: string | undefined): boolean => {
-    if (to === undefined) return false;
-    if (dependencies.get(from)?.has(to)) return true;
-    if (reachableFrom(to, (node) => dependencies.get(node) ?? []).has(from)) return false;
-    remember(dependencies, from, () => new Set()).add(to);
-    return true;
-  };
+  const add = (from: string, to: string | undefined): boolean =>
+    to !== undefined && addUnlessCycle(dependencies, from, to);
 
   const packages = await mapAsync(analysis.directories, (directory) => analysis.package(directory));
   const foldersWhere = (test: (each: PackageAnalysis) => boolean): Set<string> =>
@@ -86,14 +76,13 @@ export async function orderPackages(
 
 /** Only packages that are deployed, and to the same cluster, order each other. */
 async function resourceEdges(
-  analysis: WorkspaceAnalysis,
+  analysis: GraphAnalysis,
   { context, packages }: EnvironmentObjects,
 ): Promise<Edge[]> {
-  const defaultCluster = analysis.settings.environments[context.environment]?.context;
   const byCluster = new Map<unknown, Map<string, ProvidesRequires>>();
   for (const [directory, objects] of packages) {
     if (await analysis.isLibrary(directory)) continue;
-    const cluster = (await attemptAsync(() => context.values.context(directory))) ?? defaultCluster;
+    const cluster = await analysis.kubeContextOf(context, directory);
     remember(byCluster, cluster, () => new Map()).set(directory, objects);
   }
   return [...byCluster.values()].flatMap((group) => inferEdges(group));
@@ -101,7 +90,7 @@ async function resourceEdges(
 
 /** A metadata render runs no build and no external mutator, so it proves no cycle through them. */
 function hasExactMetadata(
-  { sources, contexts }: WorkspaceAnalysis,
+  { sources, contexts }: GraphAnalysis,
   { directory, inputs }: PackageAnalysis,
 ): boolean {
   if (inputs.some(({ builds }) => builds.length > 0)) return false;

@@ -9,7 +9,7 @@ import { MetadataRenderer } from '../../render/metadata-render.ts';
 import { DiagnosticError, attemptAsync } from '../../support/diagnostic.ts';
 import { replaceFiles } from '../../support/files.ts';
 import { type ValidationSummary, validationSummaryOf } from '../../validate/providers.ts';
-import { buildId } from '../cache/plugin-digest.ts';
+import { pluginDigest } from '../cache/plugin-digest.ts';
 import { dataPath } from '../data-folder.ts';
 
 type Entry = ProvidesRequires & { readonly validation: ValidationSummary };
@@ -34,8 +34,8 @@ export async function findProvidesRequires(
 ): Promise<EnvironmentObjects[]> {
   const { sources } = contexts[0];
   const file = dataPath(sources.root, 'provides-requires.json');
-  const build = buildId();
-  const stored = await readEntries(file, build);
+  const plugin = pluginDigest();
+  const stored = await readEntries(file, plugin);
   const used: Entries = new Map();
 
   const environments: EnvironmentObjects[] = [];
@@ -65,7 +65,7 @@ export async function findProvidesRequires(
   }
 
   if (used.size !== stored.size || [...used.keys()].some((key) => !stored.has(key)))
-    writeEntries(file, build, used);
+    writeEntries(file, plugin, used);
   return environments;
 }
 
@@ -73,19 +73,19 @@ function entryOf(resources: readonly Resource[]): Entry {
   return { ...providesRequiresOf(resources), validation: validationSummaryOf(resources) };
 }
 
-async function readEntries(file: string, build: string): Promise<Entries> {
+async function readEntries(file: string, plugin: string): Promise<Entries> {
   const text = await readFile(file, 'utf8').catch((error: unknown) => {
     if ((error as NodeJS.ErrnoException).code === 'ENOENT') return '';
     throw error;
   });
-  // The file ends with the build, so one that a crash cut short is not used either.
-  if (!text.endsWith(`"${build}"]`)) return new Map();
+  // The file ends with the digest of the plugin, so one that a crash cut short is not used either.
+  if (!text.endsWith(`"${plugin}"]`)) return new Map();
   return new Map((JSON.parse(text) as [[string, Entry][]])[0]);
 }
 
-function writeEntries(file: string, build: string, entries: Entries): void {
+function writeEntries(file: string, plugin: string, entries: Entries): void {
   try {
-    replaceFiles('/', [[file, JSON.stringify([[...entries], build])]]);
+    replaceFiles('/', [[file, JSON.stringify([[...entries], plugin])]]);
   } catch (error) {
     // A read-only checkout has a graph too. It only takes longer.
     if (!READ_ONLY.includes((error as NodeJS.ErrnoException).code ?? '')) throw error;

@@ -1,4 +1,4 @@
-import type { Candidate, RemovalObservation } from '../observation.ts';
+import type { Candidate, RemovalObservation } from '../../observe/observation.ts';
 import type { PruneDecision } from '../plan.ts';
 
 export interface GuardContext extends RemovalObservation {

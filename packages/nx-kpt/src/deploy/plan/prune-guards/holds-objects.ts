@@ -2,8 +2,8 @@ import { type KubeObject, describeObject } from '../../../kubernetes/object.ts';
 import { unique } from '../../../support/collections.ts';
 import { count } from '../../../support/words.ts';
 import { RESOURCE_GROUP } from '../../inventory/inventory.ts';
-import { hasKeepAnnotation, ownerOf, parentUidsOf, uidOf } from '../../live.ts';
-import type { CascadeObject } from '../observation.ts';
+import { hasKeepAnnotation, ownerOf, parentUidsOf, uidOf } from '../../model/live.ts';
+import type { CascadeObject } from '../../observe/observation.ts';
 import type { PruneGuard } from './guard.ts';
 
 const NAMES_SHOWN = 3;
@@ -35,7 +35,7 @@ export const holdsObjects: PruneGuard = (
     .map(({ object }) => object)
     .filter((object) => hasKeepAnnotation(object) && parentUidsOf(object).length === 0);
   if (kept.length === 0) return undefined;
-  return { action: 'release', reason: `it holds ${sample(kept)}, which an annotation keeps` };
+  return { action: 'abandon', reason: `it holds ${sample(kept)}, which an annotation keeps` };
 };
 
 function sample(objects: readonly KubeObject[]): string {

@@ -3,8 +3,8 @@ import { formatLocation } from '../../../support/diagnostic.ts';
 import type { PruneGuard } from './guard.ts';
 
 /** Whatever is still declared must stay possible to apply. */
-export const stillNeeded: PruneGuard = ({ live }, { neighbours }) => {
-  const dependent = neighbours.dependentOf(live);
+export const stillNeeded: PruneGuard = ({ live }, { clusterPackages }) => {
+  const dependent = clusterPackages.dependentOf(live);
   if (!dependent) return undefined;
   const reason = `${describeObject(dependent.object)} still needs it, at ${formatLocation(dependent)}`;
   return { action: 'keep', reason };

@@ -1,5 +1,5 @@
-import { type ApplyFlags, startApply } from '../../../commands/apply.ts';
+import { apply } from '../../../commands/apply.ts';
 import { defineClusterExecutor } from '../cluster-executor.ts';
 import schema from './schema.json' with { type: 'json' };
 
-export const { executor, batchExecutor } = defineClusterExecutor<ApplyFlags>(schema, startApply);
+export const { executor, batchExecutor } = defineClusterExecutor(schema, apply);

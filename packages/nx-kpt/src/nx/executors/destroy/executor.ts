@@ -1,8 +1,5 @@
-import { type DestroyFlags, startDestroy } from '../../../commands/destroy.ts';
+import { destroy } from '../../../commands/destroy.ts';
 import { defineClusterExecutor } from '../cluster-executor.ts';
 import schema from './schema.json' with { type: 'json' };
 
-export const { executor, batchExecutor } = defineClusterExecutor<DestroyFlags>(
-  schema,
-  startDestroy,
-);
+export const { executor, batchExecutor } = defineClusterExecutor(schema, destroy);

@@ -1,5 +1,5 @@
-import { type DiffFlags, startDiff } from '../../../commands/diff.ts';
+import { diff } from '../../../commands/diff.ts';
 import { defineClusterExecutor } from '../cluster-executor.ts';
 import schema from './schema.json' with { type: 'json' };
 
-export const { executor, batchExecutor } = defineClusterExecutor<DiffFlags>(schema, startDiff);
+export const { executor, batchExecutor } = defineClusterExecutor(schema, diff);

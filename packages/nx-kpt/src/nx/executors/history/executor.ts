@@ -1,9 +1,5 @@
-import type { ClusterOptions } from '../../../commands/command.ts';
-import { startHistory } from '../../../commands/history.ts';
+import { history } from '../../../commands/history.ts';
 import { defineClusterExecutor } from '../cluster-executor.ts';
 import schema from './schema.json' with { type: 'json' };
 
-export const { executor, batchExecutor } = defineClusterExecutor<ClusterOptions>(
-  schema,
-  startHistory,
-);
+export const { executor, batchExecutor } = defineClusterExecutor(schema, history);

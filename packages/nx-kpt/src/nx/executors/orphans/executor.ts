@@ -1,8 +1,5 @@
-import { type OrphansFlags, startOrphans } from '../../../commands/orphans.ts';
+import { orphans } from '../../../commands/orphans.ts';
 import { defineClusterExecutor } from '../cluster-executor.ts';
 import schema from './schema.json' with { type: 'json' };
 
-export const { executor, batchExecutor } = defineClusterExecutor<OrphansFlags>(
-  schema,
-  startOrphans,
-);
+export const { executor, batchExecutor } = defineClusterExecutor(schema, orphans);

@@ -1,28 +1,14 @@
-import { type PullRequest, PullRun } from '../../../workspace/pull.ts';
-import { type TaskOptions, defineExecutor } from '../batch.ts';
+import { pull } from '../../../commands/pull.ts';
+import type { PullRequest } from '../../../workspace/pull.ts';
+import { defineExecutor } from '../batch.ts';
 import schema from './schema.json' with { type: 'json' };
 
-export const { executor, batchExecutor } = defineExecutor<PullRequest & TaskOptions>(
-  schema,
-  ({ workspace, planned, context }) => {
-    const run = new PullRun(
-      workspace,
-      planned.map(({ options }) => options),
-    );
-    const hasOtherTargets = Object.keys(context.taskGraph?.tasks ?? {}).length > planned.length;
-
-    return {
-      runsExcluded: true,
-      async run({ project, scope, options, log, announce }) {
-        const { lines, hint, failure } = await run.pull(project, scope, options);
-        for (const line of lines) announce(line);
-        if (hint) log(hint);
-        if (failure) throw failure;
-      },
-      // Nx skips a render that waits for this.
-      onFailure({ project, scope }) {
-        if (hasOtherTargets) workspace.discardOutput(project, scope);
-      },
-    };
+export const { executor, batchExecutor } = defineExecutor<PullRequest>(schema, (batch) => ({
+  ...pull(batch),
+  // Nx skips a render that waits for this, which would leave its last output looking current.
+  onFailure({ project, scope }) {
+    const hasOtherTargets =
+      Object.keys(batch.context.taskGraph?.tasks ?? {}).length > batch.planned.length;
+    if (hasOtherTargets) batch.workspace.discardOutput(project, scope);
   },
-);
+}));

@@ -3,7 +3,6 @@ import { nearest } from '../../../support/words.ts';
 import { checkScope } from '../../../workspace/scope.ts';
 import type { Settings } from '../../../workspace/settings.ts';
 import { typedConfiguration } from '../../plugin/hooks.ts';
-import type { PlannedTask } from '../batch.ts';
 import { type RawOptions, parseOptions } from '../options.ts';
 
 const DRY_RUN = { description: 'Not an option of set.', 'x-format': 'dry-run' };
@@ -32,7 +31,8 @@ export function refuseMistakenFlags(flags: RawOptions): void {
 
 /** Nx drops a misspelt `-c`, and the values would then be written for every environment. */
 export function refuseDroppedConfiguration(
-  { id, overrides }: PlannedTask<unknown>,
+  id: string,
+  overrides: RawOptions,
   settings: Settings,
 ): void {
   const typed = typedConfiguration();

@@ -1,5 +1,5 @@
-import { type StatusFlags, startStatus } from '../../../commands/status.ts';
+import { status } from '../../../commands/status.ts';
 import { defineClusterExecutor } from '../cluster-executor.ts';
 import schema from './schema.json' with { type: 'json' };
 
-export const { executor, batchExecutor } = defineClusterExecutor<StatusFlags>(schema, startStatus);
+export const { executor, batchExecutor } = defineClusterExecutor(schema, status);

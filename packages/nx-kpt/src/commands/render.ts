@@ -1,0 +1,39 @@
+import type { StepResult } from '../render/pipeline.ts';
+import { formatLocation } from '../support/diagnostic.ts';
+import { count } from '../support/words.ts';
+import { Fingerprints } from '../workspace/cache/fingerprints.ts';
+import { type Command, LOCAL_CONCURRENCY, type Request } from './command.ts';
+import type { Task } from './task.ts';
+export interface RenderRequest extends Request<unknown> {
+  /** The tasks for which `set` has written a fingerprint in this run. */
+  readonly afterSet?: ReadonlySet<Task<unknown>>;
+}
+
+/** Renders each package to its output folder. */
+export async function render({
+  workspace,
+  tasks,
+  afterSet = new Set(),
+}: RenderRequest): Promise<Command<unknown>> {
+  const fingerprints = new Fingerprints(workspace);
+  const withoutSet = tasks.filter((task) => !afterSet.has(task));
+  await fingerprints.lockOutputs(withoutSet, (reason) => tasks[0]?.progress(reason));
+  return {
+    concurrency: LOCAL_CONCURRENCY,
+    async run(task) {
+      const { project, scope, log } = task;
+      const { resources, results } = await workspace.render(project, scope);
+      if (afterSet.has(task)) await fingerprints.requireUnchanged(project, scope);
+      workspace.writeOutput(project, scope, resources);
+      for (const result of results) log(formatResult(result));
+      log(
+        `Rendered ${count(resources.length, 'resource')} to ${workspace.outputFolder(project, scope)}`,
+      );
+    },
+    onFailure: ({ project, scope }) => workspace.discardOutput(project, scope),
+  };
+}
+
+function formatResult({ severity, message, at, function: name }: StepResult): string {
+  return `${severity}: ${at ? `${formatLocation(at)}: ` : ''}${message} (${name})`;
+}

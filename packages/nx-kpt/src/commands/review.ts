@@ -1,0 +1,107 @@
+import { findCheckout } from '../package/checkout.ts';
+import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
+import { type BaseCommit, findBaseCommit } from '../review/base-commit.ts';
+import { findInstancesLeftBehind } from '../review/blueprints.ts';
+import { type Finding, type Observation, groupObservations } from '../review/findings.ts';
+import { observeBlueprint, observeRenders } from '../review/observations.ts';
+import { renderAffected } from '../review/renders.ts';
+import type { SideRenderer } from '../review/side-renderer.ts';
+import { prepareSides } from '../review/sides.ts';
+import { unique } from '../support/collections.ts';
+import { DiagnosticError } from '../support/diagnostic.ts';
+import { withTemporaryFolder } from '../support/files.ts';
+import type { Variables } from '../support/program.ts';
+import { Git } from '../upstream/git/run.ts';
+import { isSparseCheckout } from '../workspace/checkout/sparse.ts';
+import { findWorkspaceRoot, readNxJson } from '../workspace/nx-json.ts';
+import { checkScope } from '../workspace/scope.ts';
+
+export interface ReviewOptions {
+  /** The default is that of `nx affected`. */
+  readonly base?: string;
+  /** The default is every environment of either commit. */
+  readonly environments?: readonly string[];
+  readonly variables: Variables;
+}
+
+/** It holds no secret. */
+export interface Review {
+  readonly base: BaseCommit;
+  /** Empty for a workspace without environments. */
+  readonly environments: readonly string[];
+  readonly findings: readonly Finding[];
+}
+
+/** Compares what the workspace in or above `folder` deploys with what it did at the base. */
+export async function reviewChange(folder: string, options: ReviewOptions): Promise<Review> {
+  const { variables } = options;
+  const root = findWorkspaceRoot(folder);
+  const git = gitAtTopOf(root, variables);
+  const ref = options.base ?? (variables.NX_BASE || readNxJson(root).defaultBase || 'main');
+  const base = await findBaseCommit(git, ref);
+
+  return withTemporaryFolder(async (scratch) => {
+    const sides = await prepareSides({
+      git,
+      root,
+      scratch,
+      baseCommit: base.id,
+      chooseEnvironments: (before, after) =>
+        chooseEnvironments(before, after, options.environments),
+    });
+    const blueprints = await findInstancesLeftBehind(git, base.id, sides.workingTree.analysis);
+    const findings = groupObservations([
+      ...observeRenders(await renderAffected(sides)),
+      ...blueprints.flatMap(observeBlueprint),
+      ...(await warningsOf(git, base, sides.borrowsSettings)),
+    ]);
+
+    // Masking comes last, as one package may quote the secret of another.
+    const { before, after } = sides;
+    const mask = (text: string): string => before.renderer.mask(after.renderer.mask(text));
+    return {
+      base,
+      environments: sides.environments.filter((name) => name !== DEFAULT_ENVIRONMENT),
+      findings: findings.map(({ subjects, lines, ...rest }) => ({
+        ...rest,
+        subjects: subjects.map(mask),
+        lines: lines.length > 0 ? mask(lines.join('\n')).split('\n') : [],
+      })),
+    };
+  });
+}
+
+function gitAtTopOf(root: string, variables: Variables): Git {
+  const checkout = findCheckout(root);
+  if (checkout) return new Git(checkout.root, variables);
+  throw new DiagnosticError('not-in-git', `${root} is not in a git repository.`, {
+    remedy: 'Run this in a clone, as a review compares with a commit.',
+  });
+}
+
+function chooseEnvironments(
+  before: SideRenderer,
+  after: SideRenderer,
+  chosen: readonly string[] = [],
+): string[] {
+  for (const environment of chosen.filter((name) => !before.environments.includes(name)))
+    checkScope(after.analysis.settings, { environment });
+  if (chosen.length > 0) return unique(chosen);
+  const declared = unique([...after.environments, ...before.environments]);
+  return declared.length > 0 ? declared : [DEFAULT_ENVIRONMENT];
+}
+
+async function warningsOf(
+  git: Git,
+  base: BaseCommit,
+  borrowsSettings: boolean,
+): Promise<Observation[]> {
+  const isSparse = await isSparseCheckout(git);
+  const titles = [
+    !base.isMergeBase &&
+      'This clone has no merge base, so what the base gained since shows as undone. If it is shallow, fetch the whole history',
+    borrowsSettings && 'The base has no valid nx.json, so it was read with the current one',
+    isSparse && 'This checkout is sparse, and the packages outside it were not compared',
+  ];
+  return titles.flatMap((title) => (title ? { topic: 'warning' as const, title } : []));
+}

@@ -1,0 +1,78 @@
+import { requireCurrent } from '../package/kptfile.ts';
+import type { Scope } from '../package/scope.ts';
+import { DiagnosticError } from '../support/diagnostic.ts';
+import { reportValues } from '../values/report.ts';
+import { Fingerprints } from '../workspace/cache/fingerprints.ts';
+import { removeStaleOutput } from '../workspace/cache/stale-output.ts';
+import type { Project } from '../workspace/project.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { writeValues } from '../workspace/write-values.ts';
+import { type Command, LOCAL_CONCURRENCY, type Request } from './command.ts';
+import type { Task } from './task.ts';
+
+export interface SetOptions {
+  /** Its schema is an `anyOf`, the one form in which Nx does not split a value at commas. */
+  readonly values?: unknown;
+}
+
+export interface SetRequest extends Request<SetOptions> {
+  /** Fails if a task could read an artifact of an earlier run, which only Nx can tell. */
+  readonly checkArtifacts?: (task: Task<SetOptions>) => Promise<void>;
+}
+
+/** Writes the given values, shows each package's, and writes the fingerprint of its render. */
+export async function set({
+  workspace,
+  tasks,
+  planned,
+  checkArtifacts,
+}: SetRequest): Promise<Command<SetOptions>> {
+  // Every batch writes the values of the whole run. So no package is read before another's values
+  // have reached it, however Nx splits and orders the tasks.
+  const outcomes = await writeValues(
+    workspace,
+    planned
+      .filter(({ options }) => options.values !== undefined)
+      .map(({ project, scope, options: { values } }) => ({ project, scope, values })),
+  );
+  const fingerprints = new Fingerprints(workspace);
+  await fingerprints.lockOutputs(tasks, (reason) => tasks[0]?.progress(reason));
+  await removeStaleOutput(workspace);
+
+  return {
+    runsExcluded: true,
+    concurrency: LOCAL_CONCURRENCY,
+    async run(task) {
+      const { project, scope, log } = task;
+      const written = outcomes.get(project) ?? [];
+      if (written instanceof DiagnosticError) throw written;
+      for (const line of written) log(line);
+      const exclusion = workspace.exclusionOf(project, scope);
+      if (exclusion === undefined) {
+        await checkArtifacts?.(task);
+        for (const line of await describeValues(workspace, project, scope)) log(line);
+      } else {
+        if (written.length === 0) log(`Skipped: ${exclusion}.`);
+        workspace.discardOutput(project, scope);
+      }
+      const fingerprint = await fingerprints.compute(project, scope);
+      for (const reason of fingerprint.uncacheable)
+        log(`The render is not cached, because ${reason}.`);
+      fingerprints.write(fingerprint);
+    },
+    // Nx skips the render, which would leave its last output looking current.
+    onFailure: ({ project, scope }) => workspace.discardOutput(project, scope),
+  };
+}
+
+/** A table of the project's values, and what looks wrong about them. */
+async function describeValues(
+  workspace: Workspace,
+  project: Project,
+  scope: Scope,
+): Promise<string[]> {
+  requireCurrent(workspace.sources.kptfile(project.root));
+  const { sources, values } = workspace.renderContext(project, scope);
+  const environments = Object.keys(workspace.settings.environments);
+  return reportValues(project.root, { sources, values, environments });
+}

@@ -1,0 +1,94 @@
+import type { Scope } from '../package/scope.ts';
+import { lazy } from '../support/collections.ts';
+import { type Diagnostic, DiagnosticError, diagnosticsOf } from '../support/diagnostic.ts';
+import type { Printer } from '../workspace/printer.ts';
+import type { Project } from '../workspace/project.ts';
+
+export interface TaskDefinition<Options> {
+  readonly id: string;
+  readonly project: Project;
+  /** The ids of the tasks that must succeed first. */
+  readonly dependencies: readonly string[];
+  /** Each is read once. It throws if what the user typed is not valid, which fails this task alone. */
+  readonly readScope: () => Scope;
+  readonly readOptions: () => Options;
+}
+
+/** One package's part in a command. All that it prints goes through the workspace's `Printer`. */
+export class Task<Options> {
+  readonly id: string;
+  readonly project: Project;
+  readonly dependencies: readonly string[];
+  readonly #scope: () => Scope;
+  readonly #options: () => Options;
+  readonly #printer: Printer;
+  readonly #show: (line: string) => void;
+  /** Formatted when the task ends, when the most secrets are known. */
+  readonly #output: (() => string)[] = [];
+  readonly #summary: string[] = [];
+
+  /** `show` puts a line on the screen at once. */
+  constructor(definition: TaskDefinition<Options>, printer: Printer, show: (line: string) => void) {
+    this.id = definition.id;
+    this.project = definition.project;
+    this.dependencies = definition.dependencies;
+    this.#scope = lazy(definition.readScope);
+    this.#options = lazy(definition.readOptions);
+    this.#printer = printer;
+    this.#show = show;
+  }
+
+  get scope(): Scope {
+    return this.#scope();
+  }
+
+  get options(): Options {
+    return this.#options();
+  }
+
+  /** Adds to the task's output, which Nx shows in one piece when the task ends. */
+  readonly log = (text: string): void => {
+    this.#output.push(() => this.#printer.text(text));
+  };
+
+  readonly report = (diagnostic: Diagnostic): void => {
+    this.#output.push(() => this.#printer.diagnostic(diagnostic));
+  };
+
+  /** Shows a line at once, for what takes long. It is not part of the task's output. */
+  readonly progress = (text: string): void => {
+    this.#show(`${this.project.name}: ${this.#printer.text(text)}`);
+  };
+
+  /** Adds to the lines that are shown in place of the task's output, where Nx hides that. */
+  readonly addToSummary = (text: string): void => {
+    this.#summary.push(text);
+  };
+
+  /** For what must be seen: `run-many` and `affected` hide the output of tasks that succeed. */
+  readonly announce = (text: string): void => {
+    this.log(text);
+    this.addToSummary(text);
+  };
+
+  /** Only for rendered manifests that the user asked to see, which masking would corrupt. */
+  readonly logManifests = (text: string): void => {
+    this.#output.push(() => text);
+  };
+
+  logFailure(error: unknown): void {
+    const wantsStack =
+      process.env.NX_VERBOSE_LOGGING === 'true' && !(error instanceof DiagnosticError);
+    const stack = wantsStack ? (error as Error).stack : undefined;
+    if (stack) this.log(stack);
+    else this.#output.push(() => this.#printer.diagnostics(diagnosticsOf(error)));
+  }
+
+  printSummary(): void {
+    for (const text of this.#summary) this.progress(text);
+  }
+
+  output(): string {
+    return this.#output.map((format) => `${format()}\n`).join('');
+  }
+}

@@ -1,0 +1,90 @@
+import { type Resource, isCrd } from '../kubernetes/object.ts';
+import { chooseRelease } from '../kubernetes/release.ts';
+import { type Scope, scopeName } from '../package/scope.ts';
+import { lazy, remember } from '../support/collections.ts';
+import { type Diagnostic, DiagnosticError } from '../support/diagnostic.ts';
+import { formatReport, summarize } from '../validate/report.ts';
+import { Validator } from '../validate/validator.ts';
+import type { Project } from '../workspace/project.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { type Command, LOCAL_CONCURRENCY, type Request } from './command.ts';
+
+export interface ValidationResult {
+  readonly diagnostics: readonly Diagnostic[];
+  /** How many objects were checked. */
+  readonly objects: number;
+  /** The release of Kubernetes that they were checked for: the 34 of 1.34. */
+  readonly release: number;
+}
+
+export interface ValidateOptions {
+  readonly kubernetesVersion?: string | number;
+}
+
+/** Checks each package's output offline. */
+export function validate({ workspace }: Request<ValidateOptions>): Command<ValidateOptions> {
+  const validation = new Validation(workspace);
+  return {
+    concurrency: LOCAL_CONCURRENCY,
+    async run({ project, scope, options, log }) {
+      const { diagnostics, objects, release } = await validation.validate(
+        project,
+        scope,
+        options.kubernetesVersion,
+      );
+      formatReport(diagnostics).forEach((text) => log(text));
+      const summary = summarize(objects, diagnostics, release);
+      if (diagnostics.some(({ severity }) => severity === 'error'))
+        throw new DiagnosticError('validation-failed', summary);
+      log(summary);
+    },
+  };
+}
+
+/** Validates the projects of one run. It reads each output, and compiles each rule, once. */
+export class Validation {
+  readonly #workspace: Workspace;
+  readonly #validator = lazy(() => Validator.create());
+  readonly #outputs = new Map<string, Promise<Resource[]>>();
+
+  constructor(workspace: Workspace) {
+    this.#workspace = workspace;
+  }
+
+  /** `kubernetesVersion` overrides the workspace's. */
+  async validate(
+    project: Project,
+    scope: Scope,
+    kubernetesVersion?: string | number,
+  ): Promise<ValidationResult> {
+    const workspace = this.#workspace;
+    const release = chooseRelease(kubernetesVersion, workspace.settings.kubernetesVersion);
+    const resources = await workspace.output(project, scope);
+    const context = await this.#contextOf(project, scope);
+    const diagnostics = (await this.#validator()).validate(resources, {
+      release,
+      context,
+      folder: project.root,
+      sources: workspace.sources,
+    });
+    return { diagnostics, objects: resources.length, release };
+  }
+
+  /** These outputs are the task's inputs. Reading any other would let its cache go stale. */
+  async #contextOf(project: Project, scope: Scope): Promise<Resource[]> {
+    const workspace = this.#workspace;
+    const cluster = await workspace.kubeContextOf(project, scope);
+    // The first of two like objects counts, and a deployed package outranks a library.
+    const providers = project.validationProviders
+      .map((name) => workspace.project(name))
+      .sort((left, right) => Number(left.library) - Number(right.library));
+    const outputs = providers.map(async (provider) => {
+      const key = `${scopeName(scope)} ${provider.name}`;
+      const output = await remember(this.#outputs, key, () => workspace.output(provider, scope));
+      const isElsewhere =
+        !provider.library && (await workspace.kubeContextOf(provider, scope)) !== cluster;
+      return isElsewhere ? output.filter(({ object }) => isCrd(object)) : output;
+    });
+    return (await Promise.all(outputs)).flat();
+  }
+}

@@ -1,0 +1,26 @@
+import { describeIdentity } from '../../../kubernetes/object.ts';
+import { DiagnosticError } from '../../../support/diagnostic.ts';
+import { describeOtherOwner } from '../../plan/ownership.ts';
+import type { Check } from './rule.ts';
+
+/**
+ * Refuses a change to an object that another environment lists, unless that one is known to declare
+ * the same. In that case the object is held as it is, until the other environment is applied too.
+ */
+export const sharedChange: Check = ({ plan }) =>
+  plan.stages.flat().flatMap((step) => {
+    const { action, manifest, ownership } = step;
+    if (action !== 'hold' || !plan.dryRunResults.get(step)?.isChange) return [];
+    const other = ownership.sharedWith.find(({ declaration }) => declaration?.state !== 'declared');
+    if (!other) return [];
+    const error = new DiagnosticError(
+      'shared-object-changed',
+      `${describeIdentity(manifest.address)} would change, and ${describeOtherOwner(other)} uses it too.`,
+      {
+        at: manifest,
+        remedy: 'Give each environment an object of its own, or change it for all with --adopt.',
+      },
+    );
+    const note = `needs --adopt: ${describeOtherOwner(other)} uses it too`;
+    return { error, missingFlag: { note, keys: [manifest.key] } };
+  });

@@ -1,0 +1,37 @@
+import { podSpecPathOf } from '../../kubernetes/pod-spec.ts';
+import { mappingsAt, stringAt, valueAt } from '../../yaml/value.ts';
+import { fieldAt, managedPath } from './field-set.ts';
+import type { FieldRule } from './rule.ts';
+
+/** The default `rollingUpdate` of a workload is invalid beside any other type of strategy. */
+export const staleStrategy: FieldRule = ({ declared, live }) =>
+  ['strategy', 'updateStrategy'].flatMap((field) => {
+    const type = stringAt(declared, 'spec', field, 'type') ?? 'RollingUpdate';
+    const path = ['spec', field, 'rollingUpdate'];
+    const isStale =
+      declared.apiVersion === 'apps/v1' &&
+      type !== 'RollingUpdate' &&
+      valueAt(declared, ...path) === undefined &&
+      valueAt(live, ...path) !== undefined;
+    return isStale ? [managedPath(...path)] : [];
+  });
+
+/** The default `imagePullPolicy` depends on the image's tag, and is not worked out again. */
+export const stalePullPolicy: FieldRule = ({ declared, live, isManaged }) => {
+  const spec = podSpecPathOf(declared);
+  if (!spec || declared.kind === 'Pod') return [];
+  return ['containers', 'initContainers'].flatMap((list) =>
+    mappingsAt(declared, ...spec, list).flatMap(({ name, image, imagePullPolicy }) => {
+      const container = [...managedPath(...spec, list), `k:${JSON.stringify({ name })}`];
+      const path = [...container, 'f:imagePullPolicy'];
+      const before = fieldAt(live, [...container, 'f:image']);
+      if (typeof before !== 'string' || typeof image !== 'string') return [];
+      const isDefault = imagePullPolicy === undefined && !isManaged(path);
+      return isDefault && isLatest(before) !== isLatest(image) ? [path] : [];
+    }),
+  );
+};
+
+function isLatest(image: string): boolean {
+  return /:latest(@|$)/.test(image) || !/[:@][^/]*$/.test(image);
+}

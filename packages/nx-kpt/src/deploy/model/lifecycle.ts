@@ -1,0 +1,67 @@
+import { hash } from 'node:crypto';
+import {
+  type KubeObject,
+  type Resource,
+  annotationOf,
+  describeObject,
+  groupOf,
+} from '../../kubernetes/object.ts';
+import { DEPLOYED_HOOKS, hookEventsOf } from '../../package/helm/hooks.ts';
+import { hideSecretFields } from '../../secrets/hide-fields.ts';
+import { DiagnosticError } from '../../support/diagnostic.ts';
+import { writeYaml } from '../../yaml/write.ts';
+import { withAnnotation, withoutOwner } from './live.ts';
+
+const WAIT = 'nx-kpt.dev/wait';
+
+/** On a live Job, the digest of the content that it was created from. */
+export const CONTENT_DIGEST = 'nx-kpt.dev/run-digest';
+
+/** Hooks are run only with this. A chart's objects get it by themselves; others have to opt in. */
+export const RUN_AS_HOOK = 'nx-kpt.dev/hook';
+
+/**
+ * Marks an object that does its work once and may then disappear: a Job with `wait: complete`, or
+ * a Helm hook. The inventory records each one that has completed. Other objects have no lifecycle.
+ */
+export interface Lifecycle {
+  readonly kind: 'job' | 'hook';
+  /** Stands for its content. Secret fields are left out, so that it tells nothing about them. */
+  readonly digest: string;
+}
+
+export function lifecycleOf(object: KubeObject): Lifecycle | undefined {
+  const kind = kindOfLifecycle(object);
+  if (!kind) return undefined;
+  const unmarked = withAnnotation(withoutOwner(object), CONTENT_DIGEST, undefined);
+  const [, content] = hideSecretFields(undefined, unmarked);
+  return { kind, digest: hash('sha256', writeYaml(content, { comments: false })).slice(0, 16) };
+}
+
+export function hasHookEvents(object: KubeObject): boolean {
+  return hookEventsOf(object).some((event) => DEPLOYED_HOOKS.includes(event));
+}
+
+/** Whether an object is ready only once it has succeeded. */
+export function mustComplete(object: KubeObject): boolean {
+  return (isJob(object) || object.kind === 'Pod') && kindOfLifecycle(object) !== undefined;
+}
+
+function kindOfLifecycle(object: KubeObject): Lifecycle['kind'] | undefined {
+  if (annotationOf(object, RUN_AS_HOOK) === 'true' && hasHookEvents(object)) return 'hook';
+  return isJob(object) && annotationOf(object, WAIT) === 'complete' ? 'job' : undefined;
+}
+
+/** A misspelt annotation would let a release go ahead of its migration. */
+export function invalidWait({ object, file, line }: Resource): DiagnosticError | undefined {
+  const value = annotationOf(object, WAIT);
+  if (value === undefined || (value === 'complete' && isJob(object))) return undefined;
+  return new DiagnosticError('wait-invalid', `${describeObject(object)} has ${WAIT}: ${value}.`, {
+    at: { file, line },
+    remedy: 'Its only value is "complete", and only a Job can have it.',
+  });
+}
+
+function isJob({ apiVersion, kind }: KubeObject): boolean {
+  return kind === 'Job' && groupOf(apiVersion) === 'batch';
+}

@@ -1,0 +1,111 @@
+import { type Identity, identityKey } from '../../kubernetes/object.ts';
+import { scopeName } from '../../package/scope.ts';
+import { filterAsync } from '../../support/collections.ts';
+import { DiagnosticError, formatLocation } from '../../support/diagnostic.ts';
+import type { InventoryChoice } from '../inventory/choice.ts';
+import {
+  ID_LABEL,
+  type Inventory,
+  describeOwner,
+  isSameOwner,
+  pathOf,
+} from '../inventory/inventory.ts';
+import { checkVersion } from '../inventory/store.ts';
+import type { DeployUnit } from '../unit.ts';
+import type { OtherPackages } from './other-packages.ts';
+
+/** Some inventories that are treated as one. */
+export interface InventorySet {
+  readonly inventories: readonly Inventory[];
+  /** The ids by which their objects name them as owner. */
+  readonly ids: ReadonlySet<string>;
+  /** By `identityKey`. */
+  readonly entries: ReadonlyMap<string, Identity>;
+}
+
+export interface PackageInventories extends InventorySet {
+  /** The one that the package uses now. The others it used before, under another name. */
+  readonly current: Inventory | undefined;
+}
+
+export function inventorySet(inventories: readonly Inventory[], ...ids: string[]): InventorySet {
+  inventories.forEach(checkVersion);
+  const entries = inventories.flatMap((inventory) => inventory.entries);
+  return {
+    inventories,
+    ids: new Set([...inventories.map(({ id }) => id), ...ids]),
+    entries: new Map(entries.map((entry) => [identityKey(entry), entry])),
+  };
+}
+
+/** A package's inventories. Fails if the one it names is another's, whose objects it would prune. */
+export async function inventoriesOf(
+  others: OtherPackages,
+  unit: DeployUnit,
+  adopt = false,
+): Promise<PackageInventories> {
+  const choice = unit.inventory;
+  const known = await unit.inventories.load(choice.namespace);
+  const current = known.at(pathOf(choice));
+  if (choice.at && !isSameOwner(current?.owner, choice.owner)) await refuseCopy(others, unit);
+  if (current) refuseOtherId(choice, current);
+  if (current && !adopt) refuseOtherOwner(others, choice, current);
+
+  const former = known
+    .ofProject(unit.name)
+    .filter((it) => it !== current && isSameOwner(it.owner, choice.owner))
+    .filter((it) => !others.choicesIn(unit.scope).byPath.has(pathOf(it)));
+  return { ...inventorySet(current ? [current, ...former] : former, choice.id), current };
+}
+
+/** A copy of a package brings its inventory along. Only the package that has used it may go on. */
+async function refuseCopy(others: OtherPackages, unit: DeployUnit): Promise<void> {
+  const choice = unit.inventory;
+  const { byId, byPath } = others.choicesIn(unit.scope);
+  const namesakes = [...(byId.get(choice.id) ?? []), ...(byPath.get(pathOf(choice)) ?? [])].filter(
+    ({ owner }) => owner.project !== unit.name,
+  );
+  const [rival] = await filterAsync(namesakes, ({ owner }) =>
+    others.goesTo(unit.cluster, owner.project, owner),
+  );
+  if (!rival) return;
+  const where = rival.at ? ` (${formatLocation(rival.at)})` : '';
+  throw new DiagnosticError(
+    'inventory-shared',
+    `this inventory has the name or id of that of ${rival.owner.project}${where}, so each would prune the other's objects.`,
+    { at: choice.at, remedy: 'Remove it from the copy, which then gets an inventory of its own.' },
+  );
+}
+
+function refuseOtherId(choice: InventoryChoice, { id }: Inventory): void {
+  if (id === choice.id) return;
+  throw new DiagnosticError(
+    'inventory-id-mismatch',
+    `the inventory ${pathOf(choice)} in the cluster has the id "${id}", and not "${choice.id}".`,
+    {
+      at: choice.at,
+      remedy: `If it is this package's, give the package that id (${ID_LABEL}). If not, choose another name.`,
+    },
+  );
+}
+
+/** Another workspace or environment keeps its inventory, even after its package was renamed. */
+function refuseOtherOwner(
+  others: OtherPackages,
+  choice: InventoryChoice,
+  { owner }: Inventory,
+): void {
+  if (!owner) return;
+  const isOtherScope =
+    scopeName(owner) !== scopeName(choice.owner) && others.environments.includes(owner.environment);
+  if (owner.workspace === choice.owner.workspace && !isOtherScope) return;
+  throw new DiagnosticError(
+    'inventory-foreign',
+    `the inventory ${pathOf(choice)} in the cluster belongs to ${describeOwner(owner)}.`,
+    {
+      at: choice.at,
+      remedy:
+        'Remove it from this package, which then gets one of its own. Or take it over with --adopt, which prunes what this package does not declare.',
+    },
+  );
+}

@@ -1,0 +1,87 @@
+import type { Cluster } from '../../cluster/cluster.ts';
+import type { Resource } from '../../kubernetes/object.ts';
+import type { Scope } from '../../package/scope.ts';
+import type { SecretMasker } from '../../secrets/masker.ts';
+import type { Shared } from '../../support/collections.ts';
+import { DiagnosticError, attemptAsync } from '../../support/diagnostic.ts';
+import type { Declarations } from '../desired/declarations.ts';
+import type { InventoryChoice } from '../inventory/choice.ts';
+import type { Commit, InventoryOwner } from '../inventory/inventory.ts';
+import type { DeployUnit, Package } from '../unit.ts';
+
+/**
+ * What a deployment may ask about the rest of the workspace. It only reads, and each answer is worked
+ * out when it is first needed, since rendering every package ahead of time would be too slow.
+ */
+export interface OtherPackages {
+  readonly workspaceId: string;
+  /** The declared environments, or else the one that stands for none. */
+  readonly environments: readonly string[];
+  /** Learns the secrets that are read from a cluster, so that they are never printed. */
+  readonly secrets: SecretMasker;
+  readonly checkout: Checkout;
+  /** Holds what is worked out once for the whole run. */
+  readonly shared: Shared;
+  /** All the units of this run, those that other processes handle included. */
+  unitsInRun(): Promise<readonly DeployUnit[]>;
+  /** The packages that are deployed in an environment, by name. */
+  packagesIn(environment: string): ReadonlyMap<string, Package>;
+  /** The inventories that those packages are set to use, on any cluster. */
+  choicesIn(scope: Scope): ChoiceIndex;
+  unit(name: string, scope: Scope): Promise<DeployUnit>;
+  declarationsOf(unit: DeployUnit): Promise<Declarations>;
+  /** Whether a package may go to this cluster. */
+  goesTo(cluster: Cluster, name: string, scope: Scope): Promise<boolean>;
+  /** Whether a variable or an artifact supplies a value, so that another run may render it otherwise. */
+  hasRuntimeValues(name: string, scope: Scope): boolean;
+  /** For a package that does not render: whether its text leaves room for an object of a name. */
+  mayDeclare(found: Package, objectName: string): boolean;
+  incompletePackages(): Promise<readonly IncompletePackage[]>;
+  /** The same workspace, in which some units declare these resources and not what they render. */
+  declaring(resources: ReadonlyMap<DeployUnit, readonly Resource[]>): OtherPackages;
+}
+
+export interface ChoiceIndex {
+  readonly byId: ReadonlyMap<string, readonly InventoryChoice[]>;
+  /** By `pathOf`. */
+  readonly byPath: ReadonlyMap<string, readonly InventoryChoice[]>;
+}
+
+/** What git knows of the files that are being deployed. */
+export interface Checkout {
+  commit(): Commit | undefined;
+  isOlderThan(commit: Commit): Promise<boolean>;
+}
+
+/** A package that the repository has, and of which this checkout shows only a part, or nothing. */
+export interface IncompletePackage {
+  readonly root: string;
+  /** Such as `apps/shop/db.yaml is outside the sparse checkout`. */
+  readonly reason: string;
+  /** Whether a project of this name may be that package. */
+  isProject(name: string): boolean;
+  /** Whether the files that are not shown may declare an object of this name. */
+  mayDeclare(objectName: string): boolean;
+}
+
+/** The package that an inventory was written for, if this workspace still deploys it there. */
+export function packageOf(
+  others: OtherPackages,
+  { workspace, environment, project }: InventoryOwner,
+): Package | undefined {
+  const isKnown = workspace === others.workspaceId && others.environments.includes(environment);
+  return isKnown ? others.packagesIn(environment).get(project) : undefined;
+}
+
+/** What each unit of the run declares. One that does not render is left out, and fails by itself. */
+export async function declarationsOfAll(
+  others: OtherPackages,
+  units: readonly DeployUnit[],
+): Promise<Map<DeployUnit, Declarations>> {
+  const all = new Map<DeployUnit, Declarations>();
+  for (const unit of units) {
+    const declarations = await attemptAsync(() => others.declarationsOf(unit));
+    if (!(declarations instanceof DiagnosticError)) all.set(unit, declarations);
+  }
+  return all;
+}

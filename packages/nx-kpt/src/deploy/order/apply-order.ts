@@ -1,0 +1,70 @@
+import { findCycles } from '../../kubernetes/order.ts';
+import { remember } from '../../support/collections.ts';
+import type { DiagnosticError } from '../../support/diagnostic.ts';
+import { reachableFrom, stronglyConnected } from '../../support/graph.ts';
+import type { Declarations } from '../desired/declarations.ts';
+import { type DeployUnit, shareCluster } from '../unit.ts';
+import { type Dependencies, edgesAmong } from './edges.ts';
+
+/** The order that the rendered output of some units calls for, beyond that of the project graph. */
+export class ApplyOrder {
+  readonly #declarations: ReadonlyMap<DeployUnit, Declarations>;
+  readonly #dependencies: Dependencies;
+  readonly #cycles: ReadonlyMap<string, DiagnosticError>;
+  readonly #predecessors = new Map<string, Set<string>>();
+
+  constructor(declarations: ReadonlyMap<DeployUnit, Declarations>, dependencies: Dependencies) {
+    const edges = edgesAmong(declarations);
+    this.#declarations = declarations;
+    this.#dependencies = dependencies;
+    this.#cycles = findCycles(edges);
+    for (const { from, to } of edges) {
+      // A unit on a cycle must start, to fail. An edge against the graph comes back as a need.
+      if (this.#cycles.has(from) || this.predecessorsOf(from).has(to)) continue;
+      if (!this.#upstreamOf(to).has(from)) this.predecessorsOf(from).add(to);
+    }
+  }
+
+  /** The names of the units that one waits for, besides its dependencies in the graph. */
+  predecessorsOf(name: string): Set<string> {
+    return remember(this.#predecessors, name, () => new Set());
+  }
+
+  refuseCycle({ name }: DeployUnit): void {
+    const cycle = this.#cycles.get(name);
+    if (cycle) throw cycle;
+  }
+
+  /**
+   * The units to apply so that a need is met: its provider, after those of the provider's
+   * dependencies that come neither before nor after `dependent`.
+   */
+  unitsToMeet(need: string, dependent: DeployUnit): DeployUnit[] {
+    const units = [...this.#declarations.keys()];
+    const provider = units.find(
+      (it) =>
+        it !== dependent &&
+        shareCluster(it, dependent) &&
+        this.#declarations.get(it)?.providerOf(need),
+    );
+    if (!provider) return [];
+    this.refuseCycle(dependent);
+    this.refuseCycle(provider);
+
+    const done = this.#upstreamOf(dependent.name);
+    const between = stronglyConnected([provider.name], (name) => this.#dependencies.get(name) ?? [])
+      .flat()
+      .filter((name) => name !== provider.name && !done.has(name))
+      .filter((name) => !this.#upstreamOf(name).has(dependent.name))
+      .flatMap((name) => units.find((unit) => unit.name === name) ?? []);
+    return [...between, provider];
+  }
+
+  /** A package, and all that go before it. */
+  #upstreamOf(name: string): Set<string> {
+    return reachableFrom(name, (it) => [
+      ...(this.#dependencies.get(it) ?? []),
+      ...this.predecessorsOf(it),
+    ]);
+  }
+}

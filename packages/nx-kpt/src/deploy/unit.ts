@@ -1,0 +1,49 @@
+import type { Resource } from '../kubernetes/object.ts';
+import type { Scope } from '../package/scope.ts';
+import type { InventoryChoice } from './inventory/choice.ts';
+import { type Commit, type Inventory, pathOf } from './inventory/inventory.ts';
+import type { ClusterClient } from './inventory/store.ts';
+
+export interface Package {
+  readonly name: string;
+  /** Its folder. */
+  readonly root: string;
+}
+
+/** What is deployed as one: a package, in one environment and instance, on one cluster. */
+export interface DeployUnit extends Package, ClusterClient {
+  readonly scope: Scope;
+  readonly inventory: InventoryChoice;
+}
+
+/** What a unit is to run. */
+export interface Desired {
+  /** As they may be stored, with SOPS content still encrypted. */
+  readonly resources: readonly Resource[];
+  /** The same in plain text. Never store these. */
+  readonly decrypted: readonly Resource[];
+  readonly origin: Origin;
+  /** Whether the package asks that its workloads restart when their configuration changes. */
+  readonly restartsOnChange: boolean;
+}
+
+/** Where a desired state comes from. */
+export interface Origin {
+  /** A snapshot is the cluster's state before an apply that has failed. */
+  readonly source: 'render' | 'revision' | 'snapshot';
+  readonly commit: Commit | undefined;
+  /** The number of the revision. */
+  readonly revision?: number;
+}
+
+export function shareCluster(left: ClusterClient, right: ClusterClient): boolean {
+  return left.cluster.context.server === right.cluster.context.server;
+}
+
+/** The inventory that a unit uses, as this process last read or wrote it. */
+export async function lastSeenInventory({
+  inventories,
+  inventory,
+}: DeployUnit): Promise<Inventory | undefined> {
+  return (await inventories.load(inventory.namespace)).at(pathOf(inventory));
+}

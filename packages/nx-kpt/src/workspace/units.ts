@@ -1,0 +1,187 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Cluster } from '../cluster/cluster.ts';
+import type { Connect } from '../cluster/connect.ts';
+import { type InventoryChoice, chooseInventory } from '../deploy/inventory/choice.ts';
+import { pathOf } from '../deploy/inventory/inventory.ts';
+import { type ClusterClient, InventoryStore } from '../deploy/inventory/store.ts';
+import type { ChoiceIndex } from '../deploy/observe/other-packages.ts';
+import type { DeployUnit, Desired, Package } from '../deploy/unit.ts';
+import type { Resource } from '../kubernetes/object.ts';
+import { ANNOTATIONS } from '../package/annotations.ts';
+import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
+import { type Scope, scopeName } from '../package/scope.ts';
+import { decryptResources } from '../secrets/sops/decrypt.ts';
+import { flatMapAsync, groupBy, lazy, remember } from '../support/collections.ts';
+import { DiagnosticError, attempt, attemptAsync } from '../support/diagnostic.ts';
+import { parseJson } from '../support/json.ts';
+import type { Variables } from '../support/program.ts';
+import { type Value, stringAt } from '../yaml/value.ts';
+import { withHooksMarked } from './chart-hooks.ts';
+import { GitCheckout } from './checkout/checkout.ts';
+import type { Target } from './settings.ts';
+import type { Workspace } from './workspace.ts';
+
+const DEFAULT_INVENTORY_NAMESPACE = 'default';
+const NAMELESS_WORKSPACE = 'workspace';
+
+export interface ClusterOptions {
+  readonly context?: string;
+  readonly inventoryNamespace?: string;
+}
+
+/** A package that a command was started for. */
+export interface Selection {
+  readonly name: string;
+  readonly scope: Scope;
+}
+
+export interface UnitsOptions {
+  /** Its `.env` files may choose the kubeconfig. */
+  readonly target: Target;
+  readonly connect: Connect;
+  readonly optionsOf: (project: string) => ClusterOptions;
+  readonly run?: readonly Selection[];
+}
+
+/** A workspace's packages on their clusters. What it learns, it learns once for a whole run. */
+export class Units {
+  readonly workspaceId: string;
+  readonly environments: readonly string[];
+  readonly checkout: GitCheckout;
+  readonly workspace: Workspace;
+  readonly #options: UnitsOptions;
+  readonly #packages = new Map<string, ReadonlyMap<string, Package>>();
+  readonly #clients = new Map<Cluster, ClusterClient>();
+  readonly #units = new Map<string, Promise<DeployUnit>>();
+  readonly #resources = new Map<DeployUnit, Promise<readonly Resource[]>>();
+  readonly #choices = new Map<string, ChoiceIndex>();
+
+  /** A package that cannot be placed fails in its own task, and takes no part in any other. */
+  readonly inRun = lazy(() =>
+    flatMapAsync(this.#options.run ?? [], async ({ name, scope }) => {
+      const unit = await attemptAsync(() => this.unit(name, scope));
+      return unit instanceof DiagnosticError ? [] : [unit];
+    }),
+  );
+
+  constructor(workspace: Workspace, options: UnitsOptions) {
+    const declared = Object.keys(workspace.settings.environments);
+    this.workspaceId =
+      workspace.settings.workspaceId ?? packageNameOf(workspace) ?? NAMELESS_WORKSPACE;
+    this.environments = declared.length > 0 ? declared : [DEFAULT_ENVIRONMENT];
+    this.checkout = new GitCheckout(workspace);
+    this.workspace = workspace;
+    this.#options = options;
+  }
+
+  unit(name: string, { environment, instance }: Scope): Promise<DeployUnit> {
+    const scope = { environment, instance };
+    return remember(this.#units, `${scopeName(scope)}/${name}`, async () => {
+      const { root, library } = this.workspace.project(name);
+      if (library) {
+        throw new DiagnosticError(
+          'package-is-library',
+          `${name} is a library, which is deployed through its users.`,
+          {
+            remedy: 'To deploy it by itself, give its Kptfile the annotation nx-kpt.dev/type: app.',
+          },
+        );
+      }
+      const client = await this.clientOf(name, scope);
+      return { ...client, name, root, scope, inventory: this.#choose({ name, root }, scope) };
+    });
+  }
+
+  /** Packages with the same context get the same client. */
+  async clientOf(name: string, scope: Scope): Promise<ClusterClient> {
+    const project = this.workspace.project(name);
+    const context =
+      this.#options.optionsOf(name).context ?? (await this.workspace.kubeContextOf(project, scope));
+    return this.clientAt(project, context, scope);
+  }
+
+  /** The client for a context, with the `.env` files of a folder. */
+  clientAt(
+    folder: Pick<Package, 'root'>,
+    context: string | undefined,
+    scope: Scope,
+  ): ClusterClient {
+    const cluster = this.#options.connect(this.variablesOf(folder, scope), context);
+    return remember(this.#clients, cluster, () => ({
+      cluster,
+      inventories: new InventoryStore(cluster),
+    }));
+  }
+
+  variablesOf(folder: Pick<Package, 'root'>, scope: Scope): Variables {
+    return this.workspace.variablesOf(folder, this.#options.target, scope);
+  }
+
+  inventoryNamespaceOf(name: string): string {
+    return (
+      this.#options.optionsOf(name).inventoryNamespace ??
+      this.workspace.settings.inventoryNamespace ??
+      DEFAULT_INVENTORY_NAMESPACE
+    );
+  }
+
+  /** What a unit renders, with its hooks marked. */
+  resourcesOf(unit: DeployUnit): Promise<readonly Resource[]> {
+    return remember(this.#resources, unit, async () => {
+      const { workspace } = this;
+      const project = workspace.project(unit.name);
+      workspace.check(project, unit.scope);
+      const resources = await workspace.output(project, unit.scope);
+      return withHooksMarked(resources, unit.root, workspace.renderContext(project, unit.scope));
+    });
+  }
+
+  /** What a unit is to run: its render, unless the resources of a revision are given. */
+  async desiredOf(
+    unit: DeployUnit,
+    given?: Pick<Desired, 'resources' | 'origin'>,
+  ): Promise<Desired> {
+    const { root, sources, secrets } = this.workspace;
+    const resources = given?.resources ?? (await this.resourcesOf(unit));
+    const variables = this.variablesOf(unit, unit.scope);
+    const restartSetting = [unit.root, ...sources.ancestors(unit.root)]
+      .map((folder) => sources.kptfile(folder).annotations[ANNOTATIONS.restartOnChange])
+      .find(Boolean);
+    return {
+      resources,
+      decrypted: await decryptResources(resources, { root, variables, secrets }),
+      origin: given?.origin ?? { source: 'render', commit: this.checkout.commit() },
+      restartsOnChange: restartSetting === 'true',
+    };
+  }
+
+  packagesIn(environment: string): ReadonlyMap<string, Package> {
+    return remember(this.#packages, environment, () => {
+      const deployed = this.workspace.projects.filter(
+        (it) => !it.library && this.workspace.exclusionOf(it, { environment }) === undefined,
+      );
+      return new Map(deployed.map(({ name, root }) => [name, { name, root }]));
+    });
+  }
+
+  /** A broken package has no inventory here. */
+  choicesIn(scope: Scope): ChoiceIndex {
+    return remember(this.#choices, scopeName(scope), () => {
+      const all = [...this.packagesIn(scope.environment).values()]
+        .map((it) => attempt(() => this.#choose(it, scope)))
+        .filter((choice): choice is InventoryChoice => !(choice instanceof DiagnosticError));
+      return { byId: groupBy(all, ({ id }) => id), byPath: groupBy(all, pathOf) };
+    });
+  }
+
+  #choose({ name, root }: Package, { environment, instance }: Scope): InventoryChoice {
+    const owner = { workspace: this.workspaceId, project: name, environment, instance };
+    return chooseInventory(this.workspace.sources, root, owner, this.inventoryNamespaceOf(name));
+  }
+}
+
+function packageNameOf({ root, sources }: Workspace): string | undefined {
+  if (!existsSync(join(root, 'package.json'))) return undefined;
+  return stringAt(parseJson(sources.text('package.json'), 'package.json') as Value, 'name');
+}
