@@ -6,22 +6,28 @@ import typescript from 'typescript-eslint';
 /** A folder may import from the rows below its own. Only `nx` may import Nx. */
 const layers = [
   ['nx', 'cli', 'api'],
+  ['commands'],
+  ['review', 'generate'],
   ['workspace'],
   ['deploy', 'migrate'],
   ['render'],
-  ['upstream', 'validate', 'diff'],
+  ['functions', 'helm'],
+  ['cluster', 'upstream', 'validate', 'diff'],
   ['values'],
   ['secrets'],
   ['package'],
   ['kubernetes'],
   ['yaml'],
-  ['support', 'starlark'],
+  ['cel', 'starlark'],
+  ['support'],
 ];
 
 const tests = ['**/*.test.ts', '**/testing/**', 'e2e/**'];
 
 /** How many folders deep a source file may lie inside its layer. */
 const NESTINGS = [0, 1, 2, 3, 4];
+
+const DOWNWARDS = 'Imports point down the layers.';
 
 const importDirection = layers.flatMap((row, index) =>
   row.flatMap((folder) => {
@@ -36,7 +42,7 @@ const importDirection = layers.flatMap((row, index) =>
     return NESTINGS.map((nesting) => {
       const upwards = {
         regex: `^(\\.\\./){${nesting + 1}}(${forbidden.join('|')})/`,
-        message: 'Imports point down the layers.',
+        message: DOWNWARDS,
       };
       return {
         files: [`packages/nx-kpt/src/${folder}/${'*/'.repeat(nesting)}*.ts`],
@@ -46,6 +52,24 @@ const importDirection = layers.flatMap((row, index) =>
     });
   }),
 );
+
+/**
+ * `helm/config` is in the row of `package`, since a Helm step's config decides which of a package's
+ * files are manifests. Only `package/sources.ts` imports it from there.
+ */
+const chartConfig = [
+  {
+    files: ['packages/nx-kpt/src/helm/config/*.ts'],
+    allowed: '(\.\./){2}(package|kubernetes|yaml|support)/',
+  },
+  {
+    files: ['packages/nx-kpt/src/package/sources.ts'],
+    allowed: '\.\./(helm/config|kubernetes|yaml|support)/',
+  },
+].map(({ files, allowed }) => {
+  const upwards = { regex: `^(?!${allowed})(\.\./|@nx/|nx$|nx/)`, message: DOWNWARDS };
+  return { files, rules: { 'no-restricted-imports': ['error', { patterns: [upwards] }] } };
+});
 
 export default defineConfig(
   globalIgnores(['**/dist', 'tmp', '.nx', '.control-plane']),
@@ -65,6 +89,7 @@ export default defineConfig(
     },
   },
   importDirection,
+  chartConfig,
   {
     files: ['packages/**/*.ts'],
     ignores: tests,

@@ -1,11 +1,6 @@
 import { execaSync } from 'execa';
 import fc from 'fast-check';
-import {
-  configMap,
-  object,
-  ownConfig,
-  run,
-} from '../packages/nx-kpt/src/render/functions/testing/run.ts';
+import { configMap, object, ownConfig, run } from '../packages/nx-kpt/src/functions/testing/run.ts';
 import { manifest } from './support/fixtures.ts';
 import { describeWith } from './support/programs.ts';
 import { Repository, parseObjects } from './support/workspace.ts';

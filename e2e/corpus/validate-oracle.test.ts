@@ -18,7 +18,7 @@ const packages = readdirSync(corpus).map((name) =>
 );
 const objects = packages.flat().map(({ object }) => object);
 const options = {
-  release: 34,
+  minorVersion: 34,
   context: packages.flat().filter(({ object }) => isCrd(object)),
   folder: '.',
 };

@@ -31,7 +31,7 @@ const results = await Promise.all([
       'index.ts',
       'api/index.ts',
       'cli/main.ts',
-      'render/external/modules/worker.ts',
+      'functions/external/modules/worker.ts',
       ...sources(/^nx\/.*\/(executor|generator)\.ts$/),
     ],
     format: 'esm',

@@ -92,7 +92,7 @@ export async function readClient(folder: string, base: SchemaData): Promise<Sche
   return {
     generated:
       'By tools/schemas, from the models of @kubernetes/client-node (Apache-2.0). Do not edit.',
-    release: Number(/spec version: \D*1\.(\d+)/.exec(read('models/V1Pod.js'))?.[1]),
+    minorVersion: Number(/spec version: \D*1\.(\d+)/.exec(read('models/V1Pod.js'))?.[1]),
     kinds,
     definitions,
   };

@@ -25,7 +25,7 @@ export async function readServer(): Promise<SchemaData> {
     }
     return {
       generated: 'By tools/schemas, from the OpenAPI of Kubernetes (Apache-2.0). Do not edit.',
-      release: parseInt(minor),
+      minorVersion: parseInt(minor),
       ...compact(schemas),
     };
   } finally {

@@ -1,5 +1,5 @@
-export type * from '../render/external/modules/define.ts';
-export { defineFunction } from '../render/external/modules/define.ts';
+export type * from '../functions/external/modules/define.ts';
+export { defineFunction } from '../functions/external/modules/define.ts';
 export { type Diagnostic, DiagnosticError, type Severity } from '../support/diagnostic.ts';
 export {
   type Edge,

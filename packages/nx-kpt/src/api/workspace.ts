@@ -1,6 +1,6 @@
+import type { KrmResource } from '../functions/external/modules/define.ts';
 import type { Resource } from '../kubernetes/object.ts';
 import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
-import type { KrmResource } from '../render/external/modules/define.ts';
 import { mapAsync } from '../support/collections.ts';
 import type { Diagnostic } from '../support/diagnostic.ts';
 import type { Scope } from '../workspace/scope.ts';

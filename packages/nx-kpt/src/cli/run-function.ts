@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { runModule } from '../render/external/modules/protocol.ts';
+import { runModule } from '../functions/external/modules/protocol.ts';
 
 /** Runs a function module as a program, which is how kpt runs it. Gives the exit code. */
 export async function runFunction(module: string): Promise<number> {

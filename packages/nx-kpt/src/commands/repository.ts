@@ -62,7 +62,7 @@ export function repositoryOf(workspace: Workspace, options: RepositoryOptions): 
         [project.root, ...sources.ancestors(project.root)].map((folder) => values.inputs(folder)),
       );
       if (!Array.isArray(inputs)) return true;
-      return inputs.some(({ variables, targets }) => variables.length + targets.length > 0);
+      return inputs.some(({ variables, artifacts }) => variables.length + artifacts.length > 0);
     },
     checkOrder: (name, scope) => workspace.checkOrder(workspace.project(name), scope),
     async clusterOf(name, scope) {

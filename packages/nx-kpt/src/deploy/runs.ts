@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { DEPLOYED_HOOKS, hookEventsOf } from '../helm/hook-events.ts';
 import {
   type KubeObject,
   type Resource,
@@ -6,7 +7,6 @@ import {
   describeObject,
   groupOf,
 } from '../kubernetes/object.ts';
-import { DEPLOYED_HOOKS, hookEventsOf } from '../package/helm/hooks.ts';
 import { hideSecretFields } from '../secrets/hide-fields.ts';
 import { DiagnosticError } from '../support/diagnostic.ts';
 import { writeYaml } from '../yaml/write.ts';

@@ -19,6 +19,6 @@ export function inlineCode(text: string): string {
 }
 
 function backticksAround(text: string, least: number): string {
-  const runs: string[] = text.match(/`+/g) ?? [];
-  return '`'.repeat(runs.reduce((longest, run) => Math.max(longest, run.length + 1), least));
+  const backticks: string[] = text.match(/`+/g) ?? [];
+  return '`'.repeat(backticks.reduce((longest, each) => Math.max(longest, each.length + 1), least));
 }

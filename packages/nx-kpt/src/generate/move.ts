@@ -88,10 +88,10 @@ async function withoutPinned(
   const repository = new LocalRepository(new Git(tree.root, tree.variables));
   const kept: PathReference[] = [];
   for (const reference of references) {
-    const { kind, file, target } = reference;
+    const { kind, file, referent } = reference;
     const upstream =
       kind === 'upstream' &&
-      relocate(target) !== target &&
+      relocate(referent) !== referent &&
       sources.kptfile(posix.dirname(file)).upstream;
     const isPinned =
       upstream &&
@@ -109,9 +109,9 @@ async function withoutPinned(
 function relink(path: string, link: File, relocate: Relocate): File {
   const written = link.content.toString();
   if (isAbsolute(written)) return link;
-  const target = joinPath(path, '..', written.replaceAll('\\', '/'));
-  if (relocate(path) === path && relocate(target) === target) return link;
-  return textFile(pathBetween(posix.dirname(relocate(path)), relocate(target)), 'link');
+  const referent = joinPath(path, '..', written.replaceAll('\\', '/'));
+  if (relocate(path) === path && relocate(referent) === referent) return link;
+  return textFile(pathBetween(posix.dirname(relocate(path)), relocate(referent)), 'link');
 }
 
 /** What git ignored, such as pulled content, stays ignored. */

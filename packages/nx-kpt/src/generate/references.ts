@@ -1,4 +1,5 @@
 import { posix, relative, sep } from 'node:path';
+import { execOf, isFile } from '../functions/external/exec.ts';
 import { ANNOTATIONS, splitList } from '../package/annotations.ts';
 import { KPTFILE, type Kptfile, stepsOf } from '../package/kptfile.ts';
 import { localSourceFor, localUpstreamOf } from '../package/local-upstream.ts';
@@ -9,7 +10,6 @@ import {
   referencesOfPlugin,
 } from '../render/builders/kustomize/references.ts';
 import { isRemote } from '../render/builders/kustomize/remotes.ts';
-import { execOf, isFile } from '../render/external/exec.ts';
 import { DiagnosticError, attempt } from '../support/diagnostic.ts';
 import { escapes, isWithin, joinPath } from '../support/paths.ts';
 import { dependencyAt } from '../workspace/graph/package-analysis.ts';
@@ -30,7 +30,7 @@ export interface PathReference {
   /** The path as it is written. The field may hold more than this. */
   readonly text: string;
   /** What it leads to, from the workspace's root. */
-  readonly target: string;
+  readonly referent: string;
   /** How it must be written after a move. */
   readonly rewrite: (relocate: Relocate) => string;
 }
@@ -64,36 +64,36 @@ type InKptfile = Omit<PathReference, 'file' | 'document'>;
 
 function inDependsOn(sources: Sources, kptfile: Kptfile, directory: string): InKptfile[] {
   return splitList(kptfile.annotations[ANNOTATIONS.dependsOn]).flatMap((text) => {
-    const target = dependencyAt(sources, directory, text);
-    if (target === undefined) return [];
-    const isFromRoot = joinPath('.', text) === target && !text.startsWith('.');
+    const referent = dependencyAt(sources, directory, text);
+    if (referent === undefined) return [];
+    const isFromRoot = joinPath('.', text) === referent && !text.startsWith('.');
     return {
       kind: 'depends-on',
       field: ['metadata', 'annotations', ANNOTATIONS.dependsOn],
       text,
-      target,
+      referent,
       rewrite: (relocate) =>
-        isFromRoot ? relocate(target) : explicitPath(relocate(directory), relocate(target)),
+        isFromRoot ? relocate(referent) : explicitPath(relocate(directory), relocate(referent)),
     };
   });
 }
 
 function inUpstream(sources: Sources, { upstream }: Kptfile, directory: string): InKptfile[] {
-  const target = localUpstreamOf(sources, directory);
-  if (!upstream || target === undefined) return [];
+  const referent = localUpstreamOf(sources, directory);
+  if (!upstream || referent === undefined) return [];
   const folder: InKptfile = {
     kind: 'upstream',
     field: ['upstream', 'git', 'directory'],
     text: upstream.directory,
-    target,
-    rewrite: (relocate) => localSourceFor(sources.root, relocate(target)).directory,
+    referent,
+    rewrite: (relocate) => localSourceFor(sources.root, relocate(referent)).directory,
   };
   if (!upstream.repo.startsWith('..')) return [folder];
   const top = joinPath(directory, upstream.repo);
   const rewrite = (relocate: Relocate): string => pathBetween(relocate(directory), top);
   return [
     folder,
-    { ...folder, field: ['upstream', 'git', 'repo'], text: upstream.repo, target: top, rewrite },
+    { ...folder, field: ['upstream', 'git', 'repo'], text: upstream.repo, referent: top, rewrite },
   ];
 }
 
@@ -106,12 +106,12 @@ function inExecSteps(sources: Sources, kptfile: Kptfile, directory: string): InK
       .split(/[\s=;|&<>()'"]+/)
       .filter((word) => files.includes(joinPath(base, word)));
     return words.map((text) => {
-      const target = joinPath(base, text);
+      const referent = joinPath(base, text);
       const rewrite = (relocate: Relocate): string => {
         const isStillAbove = isWithin(relocate(directory), relocate(base));
-        return explicitPath(relocate(isStillAbove ? base : directory), relocate(target));
+        return explicitPath(relocate(isStillAbove ? base : directory), relocate(referent));
       };
-      return { kind: 'exec', field: [...path, 'exec'], text, target, rewrite };
+      return { kind: 'exec', field: [...path, 'exec'], text, referent, rewrite };
     });
   });
 }
@@ -125,23 +125,23 @@ function inKustomization(
 ): PathReference[] {
   return readYaml(sources.text(file), file).flatMap(({ value }, document) =>
     find(value)
-      .filter(({ target }) => !isRemote(target) && !posix.isAbsolute(target))
-      .flatMap(({ target: text, path: field, role }) => {
-        const target = joinPath(base, text);
+      .filter(({ referent }) => !isRemote(referent) && !posix.isAbsolute(referent))
+      .flatMap(({ referent: text, path: field, role }) => {
+        const referent = joinPath(base, text);
         const rewrite = (relocate: Relocate): string =>
-          pathBetween(relocate(base), relocate(target));
+          pathBetween(relocate(base), relocate(referent));
         const own: PathReference = {
           kind: 'kustomize',
           file,
           document,
           field,
           text,
-          target,
+          referent,
           rewrite,
         };
-        const isPlugin = role === 'plugins' && isFile(posix.join(sources.root, target));
+        const isPlugin = role === 'plugins' && isFile(posix.join(sources.root, referent));
         return isPlugin
-          ? [own, ...inKustomization(sources, target, base, referencesOfPlugin)]
+          ? [own, ...inKustomization(sources, referent, base, referencesOfPlugin)]
           : own;
       }),
   );

@@ -37,10 +37,10 @@ export async function removePackage(tree: FileTree, request: RemoveRequest): Pro
   const removed = directories.filter(contents.includes);
 
   const references = (await findReferences(tree, sources, []))
-    .filter(({ file, target }) => contents.includes(target) && !contents.includes(file))
-    .map(({ kind, file, field, target }) => {
+    .filter(({ file, referent }) => contents.includes(referent) && !contents.includes(file))
+    .map(({ kind, file, field, referent }) => {
       const at = formatLocation(locateField(sources.text(file), { file }, field));
-      return `${at}: ${USES[kind]} ${target}`;
+      return `${at}: ${USES[kind]} ${referent}`;
     });
   const dependents = [...unique(references), ...(await dependentsInGraph(analysis, contents))];
   const reason = [`other packages depend on ${contents.folder}:`, ...dependents].join('\n  ');

@@ -1,4 +1,4 @@
-import { chooseRelease } from './release.ts';
+import { chooseMinorVersion } from './version.ts';
 
 test.each([
   ['1.34', 34],
@@ -8,10 +8,12 @@ test.each([
   [1.3, 30],
   [1.22, 22],
 ])('%j is release %d', (version, release) => {
-  expect(chooseRelease(version, '1.16')).toBe(release);
+  expect(chooseMinorVersion(version, '1.16')).toBe(release);
 });
 
 test('the setting counts where there is no option, and its mistakes point at nx.json', () => {
-  expect(chooseRelease(undefined, '1.16')).toBe(16);
-  expect(() => chooseRelease(undefined, 'latest')).toThrow(/^nx.json: .*"latest".*\nWrite it as/);
+  expect(chooseMinorVersion(undefined, '1.16')).toBe(16);
+  expect(() => chooseMinorVersion(undefined, 'latest')).toThrow(
+    /^nx.json: .*"latest".*\nWrite it as/,
+  );
 });

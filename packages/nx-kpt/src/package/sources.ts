@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
 import { type Dirent, existsSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { withoutChartFiles } from '../helm/config/step.ts';
 import { createShared, remember } from '../support/collections.ts';
 import { DiagnosticError, attempt } from '../support/diagnostic.ts';
 import { readText, statOf } from '../support/files.ts';
 import { foldersAbove } from '../support/paths.ts';
-import { withoutChartFiles } from './helm/step.ts';
 import { KPTFILE, type Kptfile, parseKptfile } from './kptfile.ts';
 import { type Listing, listFiles, listPackage, readFolder } from './listing.ts';
 import { resourcePathsOf } from './resource-paths.ts';

@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import { loadCel, toCel } from '../cel/cel.ts';
+import type { FunctionCall, KrmFunction } from '../functions/function.ts';
 import { type Resource, cloneResource } from '../kubernetes/object.ts';
 import { configFileOf } from '../package/function-config.ts';
 import type { Condition, Step } from '../package/kptfile.ts';
 import { DiagnosticError } from '../support/diagnostic.ts';
 import { ensureMapping } from '../yaml/value.ts';
-import type { FunctionCall, KrmFunction } from './functions/function.ts';
 
 const PATH_ANNOTATIONS = ['config.kubernetes.io/path', 'internal.config.kubernetes.io/path'];
 

@@ -1,3 +1,6 @@
+import { findBuiltIn } from '../functions/catalog.ts';
+import { externalFunction } from '../functions/external/function.ts';
+import type { FunctionContext, KrmFunction } from '../functions/function.ts';
 import { imageOf } from '../package/image.ts';
 import { type Step, stepsOf } from '../package/kptfile.ts';
 import { isInResourcePaths } from '../package/resource-paths.ts';
@@ -6,9 +9,6 @@ import { createShared, remember } from '../support/collections.ts';
 import { isBuildStep } from './builders/builders.ts';
 import { buildStep } from './builders/step.ts';
 import { withCondition } from './condition.ts';
-import { externalFunction } from './external/function.ts';
-import { findBuiltIn } from './functions/catalog.ts';
-import type { FunctionContext, KrmFunction } from './functions/function.ts';
 
 export interface RenderOptions extends Omit<FunctionContext, 'shared' | 'secrets'> {
   readonly secrets?: SecretMasker;

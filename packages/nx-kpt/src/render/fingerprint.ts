@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
+import type { ProgramIdentity } from '../functions/function.ts';
 import { stepsOf } from '../package/kptfile.ts';
 import { mapAsync, remember, unique } from '../support/collections.ts';
 import { overlaysOf } from '../values/overlay.ts';
 import type { Build } from './builders/builder.ts';
 import { isBuildDefinition } from './builders/builders.ts';
 import type { RenderContext } from './context.ts';
-import type { ProgramIdentity } from './functions/function.ts';
 import { type RenderInputs, packagesRenderedFor, pipelineInputsOf } from './inputs.ts';
 
 /**

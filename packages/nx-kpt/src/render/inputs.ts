@@ -1,7 +1,7 @@
 import { configFilesOf, referencedFilesOf } from '../package/function-config.ts';
 import { stepsOf } from '../package/kptfile.ts';
 import { filterAsync, flatMapAsync, remember, unique } from '../support/collections.ts';
-import type { Build } from './builders/builder.ts';
+import type { Build, StepBuild } from './builders/builder.ts';
 import { buildsOf, hasOutputBuild, stepBuildsOf } from './builders/builders.ts';
 import { type RenderContext, packagesOf, wholeSetRootOf } from './context.ts';
 import { type PatchInputs, patchInputsOf } from './environments/inputs.ts';
@@ -57,9 +57,10 @@ export async function inputsOf(context: RenderContext, project: string): Promise
 /** The packages whose rendered resources a build takes. One in a pipeline takes none. */
 export function packagesRenderedFor(
   { sources }: Pick<RenderContext, 'sources'>,
-  { step, inputs: { files, missing } }: Build,
+  build: Build | StepBuild,
 ): string[] {
-  if (step) return [];
+  if ('step' in build) return [];
+  const { files, missing } = build.inputs;
   return unique([...files, ...missing].flatMap((path) => sources.packageAt(path) ?? []));
 }
 

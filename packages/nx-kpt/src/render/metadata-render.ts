@@ -1,3 +1,4 @@
+import type { KrmFunction } from '../functions/function.ts';
 import type { Resource } from '../kubernetes/object.ts';
 import type { Step } from '../package/kptfile.ts';
 import { withoutBodies } from '../package/resources.ts';
@@ -8,7 +9,6 @@ import { type RenderContext, createRenderContext, wholeSetRootOf } from './conte
 import { deployable } from './deployable.ts';
 import { isInEnvironment } from './environments/membership.ts';
 import { forEnvironment } from './environments/patches.ts';
-import type { KrmFunction } from './functions/function.ts';
 import { Hydrator } from './hydrate.ts';
 
 const SKIPPED: KrmFunction = { scope: 'resource', run: ({ resources }) => ({ resources }) };

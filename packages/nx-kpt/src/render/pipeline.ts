@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import type { FunctionInput, FunctionOutput, FunctionResult } from '../functions/function.ts';
 import { type KubeObject, type Resource, cloneResource } from '../kubernetes/object.ts';
 import { configFileOf, readConfig, resolveReference } from '../package/function-config.ts';
 import { imageOf } from '../package/image.ts';
@@ -10,7 +11,6 @@ import { keepingStrings } from '../values/string-fields.ts';
 import { clone } from '../yaml/trivia.ts';
 import { ensureMapping, put } from '../yaml/value.ts';
 import type { RenderContext } from './context.ts';
-import type { FunctionInput, FunctionOutput, FunctionResult } from './functions/function.ts';
 
 export interface StepResult extends FunctionResult {
   readonly function: string;

@@ -5,8 +5,8 @@ import { requireFinishedPull } from '../package/pull-journal.ts';
 import { requireResourcePaths } from '../package/resource-paths.ts';
 import { withEncryptedSources } from '../secrets/sops/sources.ts';
 import { mapAsync } from '../support/collections.ts';
-import { isWithin } from '../support/paths.ts';
 import { DiagnosticError } from '../support/diagnostic.ts';
+import { isWithin } from '../support/paths.ts';
 import type { Build } from './builders/builder.ts';
 import { definitionNounOf, isBuildDefinition, outputBuildOf } from './builders/builders.ts';
 import { renderedInputsOf } from './builders/rendered-inputs.ts';
@@ -24,13 +24,13 @@ import type { PipelineOutput, StepResult } from './pipeline.ts';
 /** Makes projects' outputs in memory. It never writes to the workspace. */
 export class Renderer {
   readonly #context: RenderContext;
-  readonly #isReached: (project: string) => boolean;
+  readonly #isKustomizeBase: (project: string) => boolean;
   readonly #hydrator: Hydrator;
 
   /** `isReached` tells whether the build of another project reads from a project. */
-  constructor(context: RenderContext, isReached: (project: string) => boolean) {
+  constructor(context: RenderContext, isKustomizeBase: (project: string) => boolean) {
     this.#context = context;
-    this.#isReached = isReached;
+    this.#isKustomizeBase = isKustomizeBase;
     this.#hydrator = new Hydrator(context, {
       isLenient: (directory) => this.#isBuildInput(directory),
       checkPackage: (directory) => requireFinishedPull(context.sources.root, directory),
@@ -64,7 +64,10 @@ export class Renderer {
 
     const outputs: (PipelineOutput & Patched)[] = [];
     for (const [directory, build] of builds) {
-      if (directory !== project && (this.#isReached(project) || this.#isLibrary(directory, builds)))
+      if (
+        directory !== project &&
+        (this.#isKustomizeBase(project) || this.#isLibrary(directory, builds))
+      )
         continue;
       requireCurrent(sources.kptfile(directory));
       await this.#requireFetched(directory);
@@ -141,7 +144,7 @@ export class Renderer {
       sources
         .listing(member)
         .files.some((file) => isBuildDefinition(file) && posix.dirname(file) === member);
-    return owners.some((member) => this.#isReached(member) || definesBuild(member));
+    return owners.some((member) => this.#isKustomizeBase(member) || definesBuild(member));
   }
 
   /** The rule for libraries, among the packages that one project renders. */

@@ -15,16 +15,16 @@ export interface ChangedBlueprint {
   readonly path: string;
   readonly isDeleted: boolean;
   /** The packages that have not pulled it as it is now, each with the ref that it follows. */
-  readonly instances: readonly { readonly directory: string; readonly ref: string }[];
+  readonly copies: readonly { readonly directory: string; readonly ref: string }[];
 }
 
 /** `git` runs at the top of the checkout. */
-export async function findInstancesLeftBehind(
+export async function findCopiesLeftBehind(
   git: Git,
   baseCommit: string,
   { sources, directories }: WorkspaceAnalysis,
 ): Promise<ChangedBlueprint[]> {
-  const instances = directories.flatMap((directory) => {
+  const copies = directories.flatMap((directory) => {
     const kptfile = attempt(() => sources.kptfile(directory));
     if (kptfile instanceof DiagnosticError || !kptfile.upstream) return [];
     const { upstream } = kptfile;
@@ -34,7 +34,7 @@ export async function findInstancesLeftBehind(
   });
 
   const blueprints: ChangedBlueprint[] = [];
-  for (const [path, users] of groupBy(instances, (instance) => instance.path)) {
+  for (const [path, users] of groupBy(copies, (copy) => copy.path)) {
     const trees = new Map<string, Promise<string | undefined>>();
     const treeAt = (commit: string): Promise<string | undefined> =>
       remember(trees, commit, () => findTree(git, commit, path));
@@ -52,8 +52,7 @@ export async function findInstancesLeftBehind(
     const behind = [];
     for (const { directory, ref, kptfile } of users)
       if (!(await hasPulled(kptfile))) behind.push({ directory, ref });
-    if (behind.length > 0)
-      blueprints.push({ path, isDeleted: tree === undefined, instances: behind });
+    if (behind.length > 0) blueprints.push({ path, isDeleted: tree === undefined, copies: behind });
   }
   return blueprints;
 }

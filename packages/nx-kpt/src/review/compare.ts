@@ -110,13 +110,13 @@ function findMovedPackages(
   const origins = new Map<string, string>();
   for (const { directory, before, after } of pairs) {
     if (!before || after) continue;
-    const byTarget = groupBy(movesByOrigin.get(directory) ?? [], ([, to]) => to.directory);
-    const [target] =
-      [...byTarget].find(
+    const byDestination = groupBy(movesByOrigin.get(directory) ?? [], ([, to]) => to.directory);
+    const [destination] =
+      [...byDestination].find(
         ([each, { length }]) =>
           added.has(each) && !origins.has(each) && length * 2 >= before.objects.length,
       ) ?? [];
-    if (target !== undefined) origins.set(target, directory);
+    if (destination !== undefined) origins.set(destination, directory);
   }
   return origins;
 }

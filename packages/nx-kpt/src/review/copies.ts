@@ -18,12 +18,12 @@ const CHECKOUT_SETTINGS = [
  * Writes a commit's files as git would write them in the checkout: with the same line endings,
  * filters, submodules and sparse patterns. A partial clone fetches what it lacks in one request.
  */
-export async function copyCommit(git: Git, commit: string, target: string): Promise<void> {
-  mkdirSync(target, { recursive: true });
-  const index = join(dirname(target), `.index-${randomUUID()}`);
+export async function copyCommit(git: Git, commit: string, destination: string): Promise<void> {
+  mkdirSync(destination, { recursive: true });
+  const index = join(dirname(destination), `.index-${randomUUID()}`);
   const args = [
     ...CHECKOUT_SETTINGS,
-    `--work-tree=${target}`,
+    `--work-tree=${destination}`,
     'read-tree',
     '--reset',
     '-u',
@@ -31,7 +31,7 @@ export async function copyCommit(git: Git, commit: string, target: string): Prom
   ];
   const result = await git.run(args, { env: { GIT_INDEX_FILE: index } });
   if (result.outcome !== 'succeeded') throw git.errorOf(['read-tree'], result);
-  if (!existsSync(join(target, '.gitmodules'))) return;
+  if (!existsSync(join(destination, '.gitmodules'))) return;
 
   const listing = String(await git.output(['ls-tree', '-r', '-z', commit]));
   for (const [, id = '', path = ''] of listing.matchAll(
@@ -39,12 +39,12 @@ export async function copyCommit(git: Git, commit: string, target: string): Prom
   )) {
     const folder = join(git.folder, path);
     if (existsSync(join(folder, '.git')))
-      await copyCommit(new Git(folder, git.variables), id, join(target, path));
+      await copyCommit(new Git(folder, git.variables), id, join(destination, path));
   }
 }
 
 /** Copies the files that git does not ignore, as they are on disk. */
-export async function copyWorkingTree(git: Git, target: string): Promise<void> {
+export async function copyWorkingTree(git: Git, destination: string): Promise<void> {
   const listing = await git.output([
     'ls-files',
     '-z',
@@ -56,16 +56,19 @@ export async function copyWorkingTree(git: Git, target: string): Promise<void> {
     const source = join(git.folder, path);
     if (!lstatSync(source, { throwIfNoEntry: false })) continue;
     const filter = (each: string): boolean => basename(each) !== '.git';
-    cpSync(source, join(target, path), { recursive: true, verbatimSymlinks: true, filter });
+    cpSync(source, join(destination, path), { recursive: true, verbatimSymlinks: true, filter });
   }
 }
 
 /** Makes a copy a repository that reads the checkout's objects, as a pull needs one. */
-export async function initRepository(git: Git, commit: string, target: string): Promise<void> {
+export async function initRepository(git: Git, commit: string, destination: string): Promise<void> {
   const facts = await git.output(['rev-parse', '--show-object-format', '--git-path', 'objects']);
   const [format = '', objects = ''] = String(facts).split('\n');
-  const copy = new Git(target, git.variables);
+  const copy = new Git(destination, git.variables);
   await copy.output(['init', '--quiet', '--template=', `--object-format=${format}`]);
-  writeFileSync(join(target, '.git/objects/info/alternates'), `${resolve(git.folder, objects)}\n`);
+  writeFileSync(
+    join(destination, '.git/objects/info/alternates'),
+    `${resolve(git.folder, objects)}\n`,
+  );
   await copy.output(['update-ref', '--no-deref', 'HEAD', commit]);
 }

@@ -34,9 +34,9 @@ export function shareIgnoredFiles(
     });
 
   for (const file of [...from.filesRead].filter(isIgnored)) {
-    const [source, target] = [join(from.root, file), join(root, file)];
-    if (existsSync(source) && !existsSync(target) && own.ancestors(file).every(isSamePackage))
-      cpSync(source, target, { dereference: true });
+    const [source, destination] = [join(from.root, file), join(root, file)];
+    if (existsSync(source) && !existsSync(destination) && own.ancestors(file).every(isSamePackage))
+      cpSync(source, destination, { dereference: true });
   }
 
   // Functions import from these.

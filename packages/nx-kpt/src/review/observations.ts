@@ -40,8 +40,8 @@ export function observeRenders(renders: readonly RenderPair[]): Observation[] {
   ];
 }
 
-export function observeBlueprint({ path, isDeleted, instances }: ChangedBlueprint): Observation[] {
-  return instances.map(({ directory, ref }) => ({
+export function observeBlueprint({ path, isDeleted, copies }: ChangedBlueprint): Observation[] {
+  return copies.map(({ directory, ref }) => ({
     topic: 'instance-left-behind',
     title: isDeleted
       ? 'Instances of a deleted blueprint'

@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
-import { readChart } from '../package/helm/chart.ts';
+import { readChart } from '../helm/config/chart.ts';
+import { readLock } from '../helm/pull/lock.ts';
 import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
 import type { Sources } from '../package/sources.ts';
 import { packagesOf } from '../render/context.ts';
 import { filterAsync, remember, unique } from '../support/collections.ts';
 import { DiagnosticError, attemptAsync } from '../support/diagnostic.ts';
-import { readLock } from '../upstream/charts/lock.ts';
 import { hasIgnoreRule } from '../upstream/ignored.ts';
 import { readPullRecord } from '../upstream/pull-record.ts';
 import { isCurrent } from '../upstream/state.ts';

@@ -8,7 +8,7 @@ import { Git } from '../upstream/git/run.ts';
 import { findWorkspaceRoot, readNxJson } from '../workspace/nx-json.ts';
 import { checkScope } from '../workspace/scope.ts';
 import { type BaseCommit, findBaseCommit } from './base-commit.ts';
-import { findInstancesLeftBehind } from './blueprints.ts';
+import { findCopiesLeftBehind } from './blueprints.ts';
 import { type Finding, type Observation, groupObservations } from './findings.ts';
 import { observeBlueprint, observeRenders } from './observations.ts';
 import { renderAffected } from './renders.ts';
@@ -48,7 +48,7 @@ export async function reviewChange(folder: string, options: ReviewOptions): Prom
       chooseEnvironments: (before, after) =>
         chooseEnvironments(before, after, options.environments),
     });
-    const blueprints = await findInstancesLeftBehind(git, base.id, revisions.workingTree.analysis);
+    const blueprints = await findCopiesLeftBehind(git, base.id, revisions.workingTree.analysis);
     const findings = groupObservations([
       ...observeRenders(await renderAffected(revisions)),
       ...blueprints.flatMap(observeBlueprint),

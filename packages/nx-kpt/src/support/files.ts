@@ -90,18 +90,18 @@ export function replaceFiles(
     for (const [file, text] of contents) {
       const path = resolve(root, file);
       const existing = statSync(path, { throwIfNoEntry: false });
-      const target = existing ? realpathSync(path) : path;
-      const folder = dirname(target);
+      const destination = existing ? realpathSync(path) : path;
+      const folder = dirname(destination);
       mkdirSync(folder, { recursive: true });
       // A file cannot be renamed to another device.
       const canStage = staging !== undefined && statSync(staging).dev === statSync(folder).dev;
       const temporary = join(canStage ? staging : folder, `.${randomUUID()}.tmp`);
-      staged.set(temporary, target);
+      staged.set(temporary, destination);
       writeFileSync(temporary, text);
       if (existing) chmodSync(temporary, existing.mode);
     }
-    for (const [temporary, target] of staged) {
-      renameFile(temporary, target);
+    for (const [temporary, destination] of staged) {
+      renameFile(temporary, destination);
       staged.delete(temporary);
     }
   } finally {

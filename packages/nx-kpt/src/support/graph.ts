@@ -18,10 +18,10 @@ export function stronglyConnected<T>(nodes: Iterable<T>, next: (node: T) => Iter
   for (const root of nodes) {
     if (!places.has(root)) enter(root);
     for (let step; (step = path.at(-1));) {
-      const target = step.rest.next();
-      if (!target.done) {
-        const place = places.get(target.value);
-        if (place === undefined) enter(target.value);
+      const successor = step.rest.next();
+      if (!successor.done) {
+        const place = places.get(successor.value);
+        if (place === undefined) enter(successor.value);
         else step.lowest = Math.min(step.lowest, place);
         continue;
       }
@@ -42,6 +42,6 @@ export function stronglyConnected<T>(nodes: Iterable<T>, next: (node: T) => Iter
 /** `start` and every node that it leads to. */
 export function reachableFrom<T>(start: T, next: (node: T) => Iterable<T>): Set<T> {
   const reached = new Set([start]);
-  for (const node of reached) for (const target of next(node)) reached.add(target);
+  for (const node of reached) for (const successor of next(node)) reached.add(successor);
   return reached;
 }

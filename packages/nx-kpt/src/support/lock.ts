@@ -14,27 +14,27 @@ const ABANDONED_AFTER_MS = 60_000;
  */
 export async function withLock<T>(folder: string, action: () => Promise<T> | T): Promise<T> {
   const name = `${process.pid}@${hostname()}@${randomUUID()}`;
-  const claim = join(folder, name);
+  const ticket = join(folder, name);
   mkdirSync(folder, { recursive: true });
   for (;;) {
-    writeFileSync(claim, '');
+    writeFileSync(ticket, '');
     if (!readdirSync(folder).some((other) => other !== name && isLive(folder, other))) break;
-    rmSync(claim);
+    rmSync(ticket);
     await sleep(10 + Math.random() * 50);
   }
 
-  const heartbeat = setInterval(() => utimesSync(claim, new Date(), new Date()), HEARTBEAT_MS);
+  const heartbeat = setInterval(() => utimesSync(ticket, new Date(), new Date()), HEARTBEAT_MS);
   try {
     return await action();
   } finally {
     clearInterval(heartbeat);
-    rmSync(claim, { force: true });
+    rmSync(ticket, { force: true });
   }
 }
 
-function isLive(folder: string, claim: string): boolean {
-  const [pid, host] = claim.split('@');
-  const touched = statSync(join(folder, claim), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+function isLive(folder: string, ticket: string): boolean {
+  const [pid, host] = ticket.split('@');
+  const touched = statSync(join(folder, ticket), { throwIfNoEntry: false })?.mtimeMs ?? 0;
   const isFresh = Date.now() - touched < ABANDONED_AFTER_MS;
   return isFresh && (host !== hostname() || isRunning(Number(pid)));
 }

@@ -1,7 +1,7 @@
-/** The lines of a table whose columns are aligned with spaces, as kubectl prints them. */
-export function formatTable(rows: readonly (readonly string[])[]): string[] {
+/** Aligns columns with spaces, as kubectl does. A cell longer than `widest` overflows its column. */
+export function formatTable(rows: readonly (readonly string[])[], widest = Infinity): string[] {
   const widths = rows[0]?.map((_, column) =>
-    Math.max(...rows.map((it) => it[column]?.length ?? 0)),
+    Math.min(widest, Math.max(...rows.map((it) => it[column]?.length ?? 0))),
   );
   return rows.map((row) =>
     row

@@ -1,7 +1,7 @@
 import { configMap, kptPackage } from '../../../../e2e/support/fixtures.ts';
 import { Repository, parseObjects } from '../../../../e2e/support/workspace.ts';
 import { localSourceFor } from '../package/local-upstream.ts';
-import { fetchInstance } from './instance.ts';
+import { planFirstPull } from './first-pull.ts';
 import { contentsOf, pull, unfetched, withoutPrograms } from './testing/setup.ts';
 
 const SETTINGS = `apiVersion: v1
@@ -21,7 +21,7 @@ const blueprint = () =>
 /** Makes `apps/shop` from the blueprint, with a value of its own. */
 async function instantiate(workspace) {
   const source = localSourceFor(workspace.root, 'libs/web');
-  const { files } = await fetchInstance(workspace.root, 'apps/shop', source);
+  const { files } = await planFirstPull(workspace.root, 'apps/shop', source);
   for (const [path, { content }] of files) workspace.write({ [`apps/shop/${path}`]: content });
   return workspace
     .edit('apps/shop/setters.yaml', 'name: web', 'name: shop')
@@ -49,7 +49,7 @@ function cloneOf(origin, ...flags) {
 test('an instance has its own name and a lock, and making it writes no file', async () => {
   const workspace = blueprint().commit();
   const source = localSourceFor(workspace.root, 'libs/web');
-  const { files } = await fetchInstance(workspace.root, 'apps/shop', source);
+  const { files } = await planFirstPull(workspace.root, 'apps/shop', source);
   expect([...files.keys()].sort()).toEqual(['Kptfile', 'setters.yaml', 'settings.yaml']);
   expect(parseObjects(String(files.get('Kptfile').content))[0]).toMatchObject({
     metadata: { name: 'shop' },

@@ -16,12 +16,12 @@ const AUTOSCALERS = new Set(['autoscaling/HorizontalPodAutoscaler', 'keda.sh/Sca
 /** The workload that an object scales, if it is an autoscaler. */
 export function scaleTargetOf(object: KubeObject): Identity | undefined {
   if (!AUTOSCALERS.has(`${groupOf(object.apiVersion)}/${object.kind}`)) return undefined;
-  const target = valueAt(object, 'spec', 'scaleTargetRef');
+  const workload = valueAt(object, 'spec', 'scaleTargetRef');
   return {
-    group: groupOf(stringAt(target, 'apiVersion') ?? 'apps/v1'),
-    kind: stringAt(target, 'kind') ?? 'Deployment',
+    group: groupOf(stringAt(workload, 'apiVersion') ?? 'apps/v1'),
+    kind: stringAt(workload, 'kind') ?? 'Deployment',
     namespace: object.metadata.namespace ?? '',
-    name: stringAt(target, 'name') ?? '',
+    name: stringAt(workload, 'name') ?? '',
   };
 }
 
@@ -29,8 +29,8 @@ export function scaleTargetOf(object: KubeObject): Identity | undefined {
 export function autoscalersIn(resources: readonly Resource[]): Map<string, Resource> {
   return new Map(
     resources.flatMap((resource) => {
-      const target = scaleTargetOf(resource.object);
-      return target ? [[identityKey(target), resource] as const] : [];
+      const workload = scaleTargetOf(resource.object);
+      return workload ? [[identityKey(workload), resource] as const] : [];
     }),
   );
 }

@@ -10,25 +10,25 @@ import type { CustomKind } from './custom-kinds.ts';
 import { withoutSopsMetadata } from './encrypted.ts';
 import { type FieldDiagnostic, diagnosticOf } from './field-diagnostic.ts';
 import type { FieldChecker } from './fields.ts';
-import { adjustForRelease, checkIntroduction, checkRemoval } from './releases.ts';
 import { checkUnknownKind } from './unknown-kind.ts';
+import { adjustForVersion, checkIntroduction, checkRemoval } from './versions.ts';
 
 /** The kinds that a cluster serves: those of its release, and those that CRDs add. */
 export class Kinds {
-  readonly #release: number;
+  readonly #minorVersion: number;
   readonly #checker: FieldChecker;
   readonly #customKinds: readonly CustomKind[];
   readonly #cel: Cel;
 
   /** Where two CRDs define one kind, the first counts. */
   constructor(
-    release: number,
+    minorVersion: number,
     checker: FieldChecker,
     customKinds: readonly CustomKind[],
     cel: Cel,
   ) {
     this.#cel = cel;
-    this.#release = release;
+    this.#minorVersion = minorVersion;
     this.#checker = checker;
     this.#customKinds = customKinds;
   }
@@ -86,27 +86,30 @@ export class Kinds {
 
   #checkBuiltIn(object: KubeObject, folder: string): FieldDiagnostic[] {
     const { schemas } = this.#checker;
-    const releases = { release: this.#release, schemaRelease: schemas.release };
+    const versions = { minorVersion: this.#minorVersion, schemaVersion: schemas.minorVersion };
     const known = schemas.find(object);
     const errors = known
       ? this.#checker.checkBuiltIn(object, known.schema)
       : this.#checker.checkMetadata(object);
-    const diagnostics = errors.flatMap((error) => adjustForRelease(error, releases));
+    const diagnostics = errors.flatMap((error) => adjustForVersion(error, versions));
     const removal = removalOf(object.apiVersion, object.kind);
     if (removal)
-      return [...checkRemoval(removal, releases, folder, known !== undefined), ...diagnostics];
-    if (known) return [...checkIntroduction(object, this.#release), ...diagnostics];
-    return [checkUnknownKind(object, this.#customKinds, schemas, this.#release), ...diagnostics];
+      return [...checkRemoval(removal, versions, folder, known !== undefined), ...diagnostics];
+    if (known) return [...checkIntroduction(object, this.#minorVersion), ...diagnostics];
+    return [
+      checkUnknownKind(object, this.#customKinds, schemas, this.#minorVersion),
+      ...diagnostics,
+    ];
   }
 
   #checkCustom(object: KubeObject, { versions, at }: CustomKind): FieldDiagnostic[] {
     const name = versionOf(object.apiVersion);
     const version = versions().get(name);
-    const aboutCrd = (severity: Severity, code: string, claim: string): FieldDiagnostic => ({
+    const aboutCrd = (severity: Severity, code: string, statement: string): FieldDiagnostic => ({
       code,
       severity,
       path: ['apiVersion'],
-      message: `the CRD in ${formatLocation(at)} ${claim}`,
+      message: `the CRD in ${formatLocation(at)} ${statement}`,
     });
     if (!version) {
       const remedy = `It serves ${[...versions().keys()].join(', ') || 'no version'}.`;

@@ -1,7 +1,7 @@
 import { groupBy } from '../support/collections.ts';
 import { type Diagnostic, type Severity, formatLocation } from '../support/diagnostic.ts';
 import { count } from '../support/words.ts';
-import { schemaReleaseFor } from './schema/built-in.ts';
+import { schemaVersionFor } from './schema/built-in.ts';
 
 /** What follows the object's name in a message. */
 const REASON = /: .*/s;
@@ -23,16 +23,16 @@ export function formatReport(diagnostics: readonly Diagnostic[]): string[] {
 export function summarize(
   objects: number,
   diagnostics: readonly Diagnostic[],
-  release: number,
+  minorVersion: number,
 ): string {
-  const nearest = schemaReleaseFor(release);
-  const schemas = release === nearest ? '' : `, with the schemas of 1.${nearest}`;
+  const nearest = schemaVersionFor(minorVersion);
+  const schemas = minorVersion === nearest ? '' : `, with the schemas of 1.${nearest}`;
   const totals = [
     count(having('error', diagnostics).length, 'error'),
     count(having('warning', diagnostics).length, 'warning'),
     `${having('unchecked', diagnostics).length} unchecked`,
   ];
-  return `Validated ${count(objects, 'object')} for Kubernetes 1.${release}${schemas}: ${totals.join(', ')}.`;
+  return `Validated ${count(objects, 'object')} for Kubernetes 1.${minorVersion}${schemas}: ${totals.join(', ')}.`;
 }
 
 function format({ file = '', line, severity, message, remedy }: Diagnostic, others = 0): string {

@@ -9,7 +9,7 @@ export function checkUnknownKind(
   { apiVersion, kind }: KubeObject,
   customKinds: readonly CustomKind[],
   schemas: KubernetesSchemas,
-  release: number,
+  minorVersion: number,
 ): FieldDiagnostic {
   const group = groupOf(apiVersion);
   const inGroup = schemas.kinds.filter((known) => known.group === group);
@@ -33,7 +33,7 @@ export function checkUnknownKind(
     return { code: 'unknown-kind', severity: 'unchecked', path, message, remedy };
   }
 
-  const message = `Kubernetes 1.${schemas.release} does not serve ${kind} in ${apiVersion}`;
+  const message = `Kubernetes 1.${schemas.minorVersion} does not serve ${kind} in ${apiVersion}`;
   const remedy =
     versions.length > 0
       ? `Use ${versions.map((known) => known.apiVersion).join(' or ')}.`
@@ -41,8 +41,8 @@ export function checkUnknownKind(
   const isPrerelease = /^v\d+(alpha|beta)\d+$/.test(versionOf(apiVersion));
   // Only the newer groups, which have a dot, still have versions that a cluster can turn on.
   const mayBeServed = isPrerelease
-    ? group.includes('.') || (inGroup.length > 0 && release !== schemas.release)
-    : release > schemas.release && inGroup.length > 0 && !remedy;
+    ? group.includes('.') || (inGroup.length > 0 && minorVersion !== schemas.minorVersion)
+    : minorVersion > schemas.minorVersion && inGroup.length > 0 && !remedy;
   if (!mayBeServed) return { code: 'unknown-kind', severity: 'error', path, message, remedy };
   return { code: 'unknown-kind', severity: 'unchecked', path, message: `${message} by default` };
 }

@@ -18,8 +18,8 @@ test.each(VALID)('%s is valid', (_, sample) => {
   expect(checkSample(sample)).toEqual([]);
 });
 
-test.each([30, 31, 32, 33, 36])('the samples get the same verdicts in 1.%d', (release) => {
-  const isValid = ([, sample]) => check([WIDGET_CRD, sample], release).length === 0;
+test.each([30, 31, 32, 33, 36])('the samples get the same verdicts in 1.%d', (minorVersion) => {
+  const isValid = ([, sample]) => check([WIDGET_CRD, sample], minorVersion).length === 0;
   const samples = [...VALID, ...INVALID].filter(([, { kind }]) => kind !== WIDGET_CRD.kind);
   expect(samples.filter(isValid)).toEqual(samples.filter((sample) => VALID.includes(sample)));
 });

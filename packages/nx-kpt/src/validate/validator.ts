@@ -18,7 +18,7 @@ import { KubernetesSchemas } from './schema/built-in.ts';
 
 export interface ValidationOptions {
   /** The release of Kubernetes to check for: the 34 of 1.34. */
-  readonly release: number;
+  readonly minorVersion: number;
   /** Other packages' objects, such as CRDs, policies and Namespaces. They are not validated. */
   readonly context: readonly Resource[];
   /** The package's folder, to name in the command that converts its files. */
@@ -50,19 +50,19 @@ export class Validator {
   /** Like `validate`, but it reads no file, and gives each field's path instead of its line. */
   check(
     resources: readonly Resource[],
-    { release, context, folder }: ValidationOptions,
+    { minorVersion, context, folder }: ValidationOptions,
   ): ResourceDiagnostic[] {
     const cel = this.#cel;
     const checker = remember(
       this.#checkers,
-      release,
-      () => new FieldChecker(new KubernetesSchemas(release), cel),
+      minorVersion,
+      () => new FieldChecker(new KubernetesSchemas(minorVersion), cel),
     );
     const all = [...resources, ...context];
     const customKinds = all
       .filter(({ object }) => isCrd(object))
       .map((crd) => remember(this.#customKinds, crd, () => customKindOf(crd, checker)));
-    const kinds = new Kinds(release, checker, customKinds, cel);
+    const kinds = new Kinds(minorVersion, checker, customKinds, cel);
     const admission = new Admission(all, kinds, cel);
     const autoscalers = autoscalersIn(all);
     const firsts = new Map<string, Resource>();

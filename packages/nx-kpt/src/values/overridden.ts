@@ -1,6 +1,6 @@
 import type { Sources } from '../package/sources.ts';
 import { flatMapAsync } from '../support/collections.ts';
-import { targetSource } from './sources/target.ts';
+import { artifactSource } from './sources/artifact.ts';
 import { variableEntriesOf } from './sources/variable.ts';
 
 /** A warning for each of these setters whose written value a variable or a build will replace. */
@@ -15,7 +15,7 @@ export async function overrideWarnings(
     const kptfile = sources.kptfile(member);
     const scope = { environment: '', runtimeValues: 'placeholder' } as const;
     const overrides = [
-      ...(await targetSource.read({ sources, directory: member, scope })),
+      ...(await artifactSource.read({ sources, directory: member, scope })),
       ...variableEntriesOf(kptfile).map(({ name, variable, isOptional }) => ({
         name,
         origin: isOptional ? `$${variable}, whenever that is set` : `$${variable}`,

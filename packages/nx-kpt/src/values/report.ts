@@ -1,5 +1,6 @@
 import type { Sources } from '../package/sources.ts';
 import { DiagnosticError, attempt, formatLocation } from '../support/diagnostic.ts';
+import { formatTable } from '../support/table.ts';
 import { didYouMean } from '../support/words.ts';
 import { isCollection, mappingAt } from '../yaml/value.ts';
 import { ineffectiveMarkersIn } from './ineffective-markers.ts';
@@ -7,6 +8,8 @@ import { overlaysOf } from './overlay.ts';
 import type { Setter } from './sources/source.ts';
 import { settersConfigsOf } from './steps.ts';
 import type { Values } from './values.ts';
+
+const WIDEST_COLUMN = 48;
 
 export interface ReportContext {
   readonly sources: Sources;
@@ -23,7 +26,7 @@ export async function reportValues(directory: string, context: ReportContext): P
     ...fileWarnings(directory, context),
   ];
   return [
-    ...(rows.length > 0 ? table(rows) : ['No setter values.']),
+    ...(rows.length > 0 ? formatTable(rows, WIDEST_COLUMN) : ['No setter values.']),
     ...warnings.map((text) => `warning: ${text.trimEnd()}`),
   ];
 }
@@ -92,13 +95,4 @@ function listWarnings(directory: string, sources: Sources): string[] {
           `${file}: "${name}" counts as empty, as it is not text. Write "${name}: |" above its items.`,
       ),
   );
-}
-
-const WIDEST_COLUMN = 48;
-
-function table(rows: readonly string[][]): string[] {
-  const width = (column: number): number =>
-    Math.min(WIDEST_COLUMN, Math.max(...rows.map((row) => row[column]?.length ?? 0)));
-  const widths = [width(0), width(1), 0];
-  return rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  '));
 }

@@ -1,5 +1,5 @@
-import { Packages } from '../render/testing/render.ts';
 import { Sources } from '../package/sources.ts';
+import { Packages } from '../render/testing/render.ts';
 import { Values } from './values.ts';
 
 const kptfile = (annotations = {}) =>
@@ -46,7 +46,7 @@ test('inputs are declared before any of them exists', () => {
   expect(values.inputs('app')).toMatchObject({
     files: ['app/Kptfile', 'app/setters.prod.yaml'],
     variables: ['IMAGE'],
-    targets: [{ project: '@acme/svc', target: 'docker:build', file: 'dist/svc.txt' }],
+    artifacts: [{ project: '@acme/svc', target: 'docker:build', file: 'dist/svc.txt' }],
   });
 });
 

@@ -50,7 +50,7 @@ export class Values {
       return {
         files: unique(declared.flatMap(({ files = [] }) => files)),
         variables: unique(declared.flatMap(({ variables = [] }) => variables)),
-        targets: declared.flatMap(({ targets = [] }) => targets),
+        artifacts: declared.flatMap(({ artifacts = [] }) => artifacts),
       };
     });
   }

@@ -1,10 +1,10 @@
 import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
+import { pullChartsOf } from '../render/pull-charts.ts';
 import { remember } from '../support/collections.ts';
 import { DiagnosticError } from '../support/diagnostic.ts';
 import type { Variables } from '../support/program.ts';
 import { type PullOptions, Puller } from '../upstream/pull.ts';
 import { type PullResult, combineResults, describeIdle } from '../upstream/report.ts';
-import { pullChartsOf } from './charts.ts';
 import type { Project } from './project.ts';
 import type { Scope } from './scope.ts';
 import type { Workspace } from './workspace.ts';

@@ -1,5 +1,5 @@
 import { type Resource, isCrd } from '../kubernetes/object.ts';
-import { chooseRelease } from '../kubernetes/release.ts';
+import { chooseMinorVersion } from '../kubernetes/version.ts';
 import { lazy, remember } from '../support/collections.ts';
 import type { Diagnostic } from '../support/diagnostic.ts';
 import { Validator } from '../validate/validator.ts';
@@ -32,11 +32,11 @@ export class ValidationRun {
     kubernetesVersion?: string | number,
   ): Promise<ValidationResult> {
     const workspace = this.#workspace;
-    const release = chooseRelease(kubernetesVersion, workspace.settings.kubernetesVersion);
+    const release = chooseMinorVersion(kubernetesVersion, workspace.settings.kubernetesVersion);
     const resources = await workspace.output(project, scope);
     const context = await this.#contextOf(project, scope);
     const diagnostics = (await this.#validator()).validate(resources, {
-      release,
+      minorVersion: release,
       context,
       folder: project.root,
       sources: workspace.sources,

@@ -6,7 +6,7 @@ import { SecretMasker } from '../secrets/masker.ts';
 import { lazy, remember } from '../support/collections.ts';
 import { DiagnosticError } from '../support/diagnostic.ts';
 import type { Variables } from '../support/program.ts';
-import type { TargetInput, ValueScope } from '../values/sources/source.ts';
+import type { BuildArtifact, ValueScope } from '../values/sources/source.ts';
 import { OutputClaims, type RunIdentity } from './cache/output-locks.ts';
 import { outputStagingPath } from './data-folder.ts';
 import { EnvFiles } from './env-files.ts';
@@ -33,7 +33,7 @@ export interface WorkspaceOptions {
   readonly hasOutput?: (project: Project, scope: Scope) => boolean;
 }
 
-const buildsByTree = (): Map<string, TargetInput[]> => new Map();
+const buildsByTree = (): Map<string, BuildArtifact[]> => new Map();
 
 /** The kpt packages of a workspace, for the length of one run. It reads each file once. */
 export class Workspace implements WorkspaceLayout {
@@ -133,13 +133,13 @@ export class Workspace implements WorkspaceLayout {
   }
 
   /** The files that other targets must write before the project can be rendered. */
-  async buildsFor(project: Project, scope: Scope): Promise<TargetInput[]> {
+  async buildsFor(project: Project, scope: Scope): Promise<BuildArtifact[]> {
     const { context } = this.rendering(project, scope);
     const { pipelines, trees } = await inputsOf(context, project.root);
-    const ofPackage = (directory: string): readonly TargetInput[] =>
-      context.values.inputs(directory).targets;
+    const ofPackage = (directory: string): readonly BuildArtifact[] =>
+      context.values.inputs(directory).artifacts;
     // Every package of a tree asks for the whole tree's.
-    const ofTree = (root: string): TargetInput[] =>
+    const ofTree = (root: string): BuildArtifact[] =>
       remember(context.shared(buildsByTree), root, () =>
         this.sources.tree(root).flatMap(ofPackage),
       );

@@ -15,14 +15,14 @@ export function restoreComments(
   comments: readonly string[] = commentLines(before),
 ): string {
   const lost = [...comments];
-  const claim = (comment: string): boolean =>
+  const take = (comment: string): boolean =>
     lost.includes(comment) && lost.splice(lost.indexOf(comment), 1).length > 0;
-  commentLines(after).forEach(claim);
+  commentLines(after).forEach(take);
   if (lost.length === 0) return after;
 
   const text = diffArrays(before.split('\n'), after.split('\n'))
     .flatMap(({ removed, value }) =>
-      removed ? value.filter((line) => commentLines(line).some(claim)) : value,
+      removed ? value.filter((line) => commentLines(line).some(take)) : value,
     )
     .join('\n');
   // In or below a block of text, the line would be a part of it.

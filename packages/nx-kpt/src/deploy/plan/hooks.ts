@@ -1,12 +1,12 @@
+import { hookEventsOf } from '../../helm/hook-events.ts';
 import { type KubeObject, annotationOf, isCrd, isNamespace } from '../../kubernetes/object.ts';
-import { hookEventsOf } from '../../package/helm/hooks.ts';
 import { reachableFrom } from '../../support/graph.ts';
 import type { HookEvent } from '../inventory/inventory.ts';
 import { hasSameContent, ownerOf } from '../live.ts';
 import { isHook, runDigest } from '../runs.ts';
 import { withoutDeploymentMarks } from './helm-release.ts';
 import type { Observation } from './observation.ts';
-import type { Plan, DryRunResults, Step } from './plan.ts';
+import type { DryRunResults, Plan, Step } from './plan.ts';
 
 /** Helm's order for hooks of one weight and name, such as a Job and its account. */
 const KIND_ORDER = [

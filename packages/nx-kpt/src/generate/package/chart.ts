@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { CHART_FILE, type ChartSource } from '../../package/helm/chart.ts';
+import { CHART_FILE, type ChartSource } from '../../helm/config/chart.ts';
 import { withoutUrlCredentials } from '../../secrets/definition.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
 import { isWithin } from '../../support/paths.ts';

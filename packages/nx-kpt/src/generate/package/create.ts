@@ -7,9 +7,9 @@ import { type Files, textFile } from '../../upstream/files.ts';
 import type { Assignments } from '../../values/write.ts';
 import type { FileTree } from '../file-tree.ts';
 import { adopt } from './adopt.ts';
+import { blueprintCopyFiles } from './blueprint-copy.ts';
 import { chartFiles } from './chart.ts';
 import { withValues } from './initial-values.ts';
-import { instanceFiles } from './instance.ts';
 import { overlayFiles } from './overlay.ts';
 import type { Texts } from './parts.ts';
 import { type Place, placeOf, requireLabel, toLabel } from './place.ts';
@@ -52,7 +52,7 @@ export async function createPackage(tree: FileTree, request: PackageRequest): Pr
 
   warnOfOverridden(tree, place, values);
   if (from !== undefined) {
-    write(tree, place, await instanceFiles(tree, place, from, values));
+    write(tree, place, await blueprintCopyFiles(tree, place, from, values));
     return;
   }
 

@@ -24,7 +24,7 @@ export interface Context {
    */
   readonly role: 'object' | 'patch' | 'fragment';
   /** What a patch applies to, as it was before this migration, if that is in the workspace. */
-  readonly target?: Mapping;
+  readonly patched?: Mapping;
   /** In how many of its builds kustomize adds to an object's selector. */
   readonly selectorIsSupplied?: 'always' | 'sometimes';
   /** Tells the user of a choice to check, in whole sentences. */

@@ -45,11 +45,11 @@ export interface Upgrade {
 }
 
 /** The upgrade away from a removed API, or the reason why `release` allows none. */
-export function upgradeOf(removal: Removal, release: number): Upgrade | string {
+export function upgradeOf(removal: Removal, minorVersion: number): Upgrade | string {
   const { apiVersion: from, kind, replacement } = removal;
   if (!replacement) return removalAdvice(from, kind) ?? '';
-  if (replacement.since <= release) return { kind, from, to: replacement.apiVersion };
-  return `${replacement.apiVersion} needs Kubernetes 1.${replacement.since}, and kubernetesVersion is 1.${release}.`;
+  if (replacement.since <= minorVersion) return { kind, from, to: replacement.apiVersion };
+  return `${replacement.apiVersion} needs Kubernetes 1.${replacement.since}, and kubernetesVersion is 1.${minorVersion}.`;
 }
 
 /** Converts an object or a part of one, or else changes nothing and returns the reason. */

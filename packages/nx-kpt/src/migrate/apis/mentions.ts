@@ -36,13 +36,13 @@ export function convertMentions(owner: Part<Collection>, migration: Migration): 
         stringAt(part.value, 'kind') ?? '',
       );
       if (!removal) continue;
-      const upgrade = upgradeOf(removal, migration.release);
+      const upgrade = upgradeOf(removal, migration.minorVersion);
       if (part.value.metadata ?? part.value.spec) leave(field, removal);
       else if (typeof upgrade !== 'string') part.value[field] = upgrade.to;
     }
     for (const [field, text] of entriesOf(part.value)) {
       if (typeof text !== 'string') continue;
-      if (field === DEPENDS_ON) part.value[field] = regroup(text, migration.release);
+      if (field === DEPENDS_ON) part.value[field] = regroup(text, migration.minorVersion);
       const found = text.includes('\n') ? findInText(text) : undefined;
       if (found && !String(field).endsWith('/last-applied-configuration'))
         leave(String(field), found.removal);
@@ -50,12 +50,12 @@ export function convertMentions(owner: Part<Collection>, migration: Migration): 
   }
 }
 
-function regroup(references: string, release: number): string {
+function regroup(references: string, minorVersion: number): string {
   return references.replace(
     /(?<![^\s,])extensions(?=\/namespaces\/[^/]+\/(\w+))/g,
     (group, kind: string) => {
       const removal = removalOf('extensions/v1beta1', kind);
-      const upgrade = removal && upgradeOf(removal, release);
+      const upgrade = removal && upgradeOf(removal, minorVersion);
       return typeof upgrade === 'object' ? groupOf(upgrade.to) : group;
     },
   );

@@ -184,7 +184,7 @@ describe('what has no safe conversion is left alone, and listed', () => {
   });
 
   test('an object whose replacement is newer than kubernetesVersion', () => {
-    expect(migrateText(INGRESS, { release: 18 })).toMatchObject({
+    expect(migrateText(INGRESS, { minorVersion: 18 })).toMatchObject({
       text: INGRESS,
       leftAlone: [expect.stringContaining('needs Kubernetes 1.19')],
     });

@@ -19,7 +19,7 @@ import { isHelmTemplate, listUnread } from './unread.ts';
  * serves their replacements. Kustomize patches and references to them are converted too, anywhere
  * in the workspace.
  */
-export function migrateApis(files: Files, folder: string, release: number): MigrationReport {
+export function migrateApis(files: Files, folder: string, minorVersion: number): MigrationReport {
   const writable = new Set([...files.list('.').files, ...files.list(folder).files]);
   const sources = new Set(
     [...writable].filter((file) => isWithin(file, folder) && !isHelmTemplate(file, files)),
@@ -29,7 +29,7 @@ export function migrateApis(files: Files, folder: string, release: number): Migr
   const toCheck = new PendingList('toCheck', drafts);
   const migration: Migration = {
     drafts,
-    release,
+    minorVersion,
     isInFolder: (file) => sources.has(file),
     leave: (part, path, reason) => leftAlone.add(part, path, reason),
     note: (part, path, text) => toCheck.add(part, path, text),

@@ -17,7 +17,7 @@ export interface SourceObject extends Part {
 /** What every step of one run shares. */
 export interface Migration {
   readonly drafts: Drafts;
-  readonly release: number;
+  readonly minorVersion: number;
   /** Whether a file is one of those that the user asked to have converted. */
   isInFolder(file: string): boolean;
   /** Lists something that needs converting and was not. */

@@ -54,7 +54,7 @@ export function convertObject(
       );
     return;
   }
-  const upgrade = upgradeOf(removal, migration.release);
+  const upgrade = upgradeOf(removal, migration.minorVersion);
   if (typeof upgrade === 'string') {
     migration.leave(object, ['apiVersion'], upgrade);
     return;

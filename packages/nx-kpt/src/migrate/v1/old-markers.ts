@@ -1,6 +1,6 @@
 import { DiagnosticError, attempt } from '../../support/diagnostic.ts';
-import { triviaAt, textAt } from '../../yaml/trivia.ts';
 import { readYaml } from '../../yaml/read.ts';
+import { textAt, triviaAt } from '../../yaml/trivia.ts';
 import {
   type Value,
   entriesOf,
@@ -54,11 +54,11 @@ export function findOldMarkers(text: string, file: string): OldMarker[] {
       const { comment, line } = triviaAt(parent, key) ?? {};
       if (comment === undefined || line === undefined || value === null || isMapping(value))
         continue;
-      const target = targetOf(comment);
-      if (!target) continue;
+      const definition = definitionNamedBy(comment);
+      if (!definition) continue;
       const isList = Array.isArray(value);
       const held = isList ? listText(value) : (textAt(parent, key) ?? '');
-      markers.set(line, { ...target, line, comment, text: held, isList });
+      markers.set(line, { ...definition, line, comment, text: held, isList });
     }
   };
   for (const { value } of readYaml(text, file)) visit(value);
@@ -77,7 +77,7 @@ export function replaceMarkers(text: string, patterns: ReadonlyMap<OldMarker, st
   return lines.join('\n');
 }
 
-function targetOf(comment: string): Pick<OldMarker, 'name' | 'keys'> | undefined {
+function definitionNamedBy(comment: string): Pick<OldMarker, 'name' | 'keys'> | undefined {
   const fields = parseJson(comment);
   const reference = stringAt(fields, '$ref');
   if (reference !== undefined) {

@@ -1,17 +1,25 @@
+import type { FunctionContext, ProgramIdentity } from '../../functions/function.ts';
+import type { ChartReference } from '../../helm/config/chart.ts';
 import type { Resource } from '../../kubernetes/object.ts';
-import type { ChartReference } from '../../package/helm/chart.ts';
 import type { Step } from '../../package/kptfile.ts';
 import type { Diagnostic } from '../../support/diagnostic.ts';
-import type { FunctionContext, ProgramIdentity } from '../functions/function.ts';
 
-/** Makes resources with a program, such as kustomize or Helm. `builders.ts` lists them all. */
-export interface Builder {
-  /** The builds that a package asks for. It reads files, and runs no program. */
-  buildsOf(context: BuildContext, directory: string): Promise<Build[]>;
-  /** For a builder that a pipeline calls: whether a step is one of its own. */
-  ownsStep?(step: Step): boolean;
-  /** For a builder that a file calls: the files that define a build of their folder. */
-  readonly definition?: { readonly noun: string; readonly fileNames: readonly string[] };
+/** A program that a pipeline's step calls, such as Helm. Its output joins the resources so far. */
+export interface StepBuilder {
+  ownsStep(step: Step): boolean;
+  /** The builds of a package's steps. It reads files, and starts no program. */
+  buildsOf(context: BuildContext, directory: string): Promise<StepBuild[]>;
+}
+
+/**
+ * A program that makes a package's whole output, such as kustomize. It runs after all pipelines,
+ * on the rendered resources of its input files.
+ */
+export interface OutputBuilder {
+  /** What messages call a file that defines a build of its folder, and the names it can have. */
+  readonly definition: { readonly noun: string; readonly fileNames: readonly string[] };
+  /** The package's build, if it defines one. It reads files, and starts no program. */
+  buildOf(context: BuildContext, directory: string): Promise<Build | undefined>;
 }
 
 export interface BuildContext extends FunctionContext {
@@ -19,15 +27,11 @@ export interface BuildContext extends FunctionContext {
   readonly environments?: Readonly<Record<string, unknown>>;
 }
 
+/** One call of Helm or kustomize. */
 export interface Build {
   /** The program's name, for messages. */
   readonly name: string;
-  /**
-   * With a step, the build runs there in the pipeline, and adds to the resources so far. Without
-   * one it runs after all pipelines, on the resources of its input files, and makes the package's
-   * whole output.
-   */
-  readonly step?: Step;
+
   readonly inputs: BuildInputs;
   /** The Helm charts among its inputs. The package's pull vendors those that are missing. */
   readonly charts: readonly ChartReference[];
@@ -37,6 +41,10 @@ export interface Build {
   run(resources: readonly Resource[]): Promise<BuildOutput>;
   /** An estimate of the output's names and kinds for ordering packages, made with no program. */
   predict(resources: readonly Resource[]): Promise<readonly Resource[]>;
+}
+
+export interface StepBuild extends Build {
+  readonly step: Step;
 }
 
 /** The paths that a build reads, from the workspace's root. */

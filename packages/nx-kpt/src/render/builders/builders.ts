@@ -1,14 +1,15 @@
 import { posix } from 'node:path';
 import type { Step } from '../../package/kptfile.ts';
-import { flatMapAsync, remember } from '../../support/collections.ts';
+import { flatMapAsync, mapAsync, remember } from '../../support/collections.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
-import type { Build, BuildContext, Builder } from './builder.ts';
-import { helm } from './helm/builder.ts';
+import type { Build, BuildContext, OutputBuilder, StepBuild, StepBuilder } from './builder.ts';
+import { helm } from './helm.ts';
 import { kustomize } from './kustomize/builder.ts';
 
-const BUILDERS: readonly Builder[] = [helm, kustomize];
+const STEP_BUILDERS: readonly StepBuilder[] = [helm];
+const OUTPUT_BUILDERS: readonly OutputBuilder[] = [kustomize];
 
-const knownStepBuilds = (): Map<string, Promise<Build[]>> => new Map();
+const knownStepBuilds = (): Map<string, Promise<StepBuild[]>> => new Map();
 const knownOutputBuilds = (): Map<string, Promise<Build | undefined>> => new Map();
 
 export async function buildsOf(
@@ -20,11 +21,9 @@ export async function buildsOf(
 }
 
 /** The builds that run as steps of a package's pipeline. */
-export function stepBuildsOf(context: BuildContext, directory: string): Promise<readonly Build[]> {
+export function stepBuildsOf(context: BuildContext, directory: string): Promise<StepBuild[]> {
   return remember(context.shared(knownStepBuilds), directory, () =>
-    flatMapAsync(BUILDERS, (builder) =>
-      builder.ownsStep ? builder.buildsOf(context, directory) : [],
-    ),
+    flatMapAsync(STEP_BUILDERS, (builder) => builder.buildsOf(context, directory)),
   );
 }
 
@@ -34,11 +33,10 @@ export function outputBuildOf(
   directory: string,
 ): Promise<Build | undefined> {
   return remember(context.shared(knownOutputBuilds), directory, async () => {
-    const [build] = await flatMapAsync(BUILDERS, (builder) =>
-      builder.definition ? builder.buildsOf(context, directory) : [],
-    );
+    const builds = await mapAsync(OUTPUT_BUILDERS, (each) => each.buildOf(context, directory));
+    const build = builds.find(Boolean);
     const [other] = await stepBuildsOf(context, directory);
-    if (!build || !other?.step) return build;
+    if (!build || !other) return build;
     const reason = `${build.name} makes this package's whole output, which would leave out what ${other.name} makes.`;
     throw new DiagnosticError('builds-conflict', reason, {
       at: context.sources.kptfile(directory).locate(...other.step.path),
@@ -52,13 +50,14 @@ export async function hasOutputBuild(context: BuildContext, directory: string): 
 }
 
 export function isBuildStep(step: Step): boolean {
-  return BUILDERS.some((builder) => builder.ownsStep?.(step));
+  return STEP_BUILDERS.some((builder) => builder.ownsStep(step));
 }
 
 /** What a file is called, such as "kustomization", if it defines a build of its folder. */
 export function definitionNounOf(file: string): string | undefined {
   const name = posix.basename(file);
-  return BUILDERS.find(({ definition }) => definition?.fileNames.includes(name))?.definition?.noun;
+  return OUTPUT_BUILDERS.find(({ definition }) => definition.fileNames.includes(name))?.definition
+    .noun;
 }
 
 export function isBuildDefinition(file: string): boolean {

@@ -1,7 +1,7 @@
+import type { FunctionCall, FunctionResult, KrmFunction } from '../../functions/function.ts';
 import type { Resource } from '../../kubernetes/object.ts';
 import { flatMapAsync } from '../../support/collections.ts';
 import type { Diagnostic } from '../../support/diagnostic.ts';
-import type { FunctionCall, FunctionResult, KrmFunction } from '../functions/function.ts';
 import type { Build } from './builder.ts';
 import { stepBuildsOf } from './builders.ts';
 

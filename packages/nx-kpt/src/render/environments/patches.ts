@@ -37,10 +37,10 @@ export async function forEnvironment(
   for (const owner of [directory, ...context.sources.ancestors(directory)]) {
     for (const patch of await patchesOf(context, owner)) {
       // An object that an inner patch has deleted was there to be matched.
-      if (rendered.some((each) => isTarget(each, patch) && existsIn(context, each)))
+      if (rendered.some((each) => isPatchedBy(each, patch) && existsIn(context, each)))
         matched.add(patch);
       resources = resources.flatMap((each) =>
-        isTarget(each, patch) ? apply(context, patch, each) : each,
+        isPatchedBy(each, patch) ? apply(context, patch, each) : each,
       );
     }
   }
@@ -62,7 +62,7 @@ function keepIfPresent(context: RenderContext, resource: Resource): Resource[] {
   return [{ ...resource, object: withoutAnnotations(resource.object) }];
 }
 
-function isTarget({ object }: Resource, { object: patch }: Patch): boolean {
+function isPatchedBy({ object }: Resource, { object: patch }: Patch): boolean {
   const { name, namespace } = patch.metadata;
   if (object.kind !== patch.kind || object.metadata.name !== name) return false;
   const group = groupOf(object.apiVersion);
@@ -74,7 +74,7 @@ function isTarget({ object }: Resource, { object: patch }: Patch): boolean {
   );
 }
 
-function apply({ shared }: RenderContext, patch: Patch, target: Resource): Resource[] {
+function apply({ shared }: RenderContext, patch: Patch, patched: Resource): Resource[] {
   const fail = (code: string, reason: string, remedy?: string): never => {
     throw new DiagnosticError(code, reason, { at: patch, remedy });
   };
@@ -86,13 +86,13 @@ function apply({ shared }: RenderContext, patch: Patch, target: Resource): Resou
     );
   }
   const merged = attempt(() =>
-    strategicMerge(target.object, withoutAnnotations(patch.object), shared(loadSchemas)),
+    strategicMerge(patched.object, withoutAnnotations(patch.object), shared(loadSchemas)),
   );
   if (merged instanceof DiagnosticError) return fail(merged.code, merged.reason, merged.remedy);
   if (merged === undefined) return [];
 
   // Whatever the patch replaces, the object stays the same object.
-  const { apiVersion, kind, metadata } = target.object;
+  const { apiVersion, kind, metadata } = patched.object;
   const identity = {
     name: metadata.name,
     ...(metadata.namespace && { namespace: metadata.namespace }),
@@ -102,7 +102,7 @@ function apply({ shared }: RenderContext, patch: Patch, target: Resource): Resou
     kind,
     metadata: Object.assign(mappingAt(merged, 'metadata') ?? {}, identity),
   });
-  return [{ ...target, object }];
+  return [{ ...patched, object }];
 }
 
 /** These two say how to render, and mean nothing to a cluster. */

@@ -27,8 +27,10 @@ export class Packages extends Repository {
     });
   }
 
-  async render(directory, { reached = [], ...settings } = {}) {
-    const renderer = new Renderer(this.context(settings), (project) => reached.includes(project));
+  async render(directory, { kustomizeBases = [], ...settings } = {}) {
+    const renderer = new Renderer(this.context(settings), (project) =>
+      kustomizeBases.includes(project),
+    );
     return (await renderer.render(directory)).resources.map(({ object }) => object);
   }
 }

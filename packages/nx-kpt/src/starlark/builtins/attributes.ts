@@ -34,8 +34,8 @@ export function getAttribute(value: Value, name: string): Value {
 }
 
 /** `target.name = value` */
-export function setAttribute(target: Value, name: string, value: Value): void {
-  const object = asObject(target);
-  if (!object?.setField) fail(`can't assign to .${name} field of ${typeOf(target)}`);
+export function setAttribute(assignee: Value, name: string, value: Value): void {
+  const object = asObject(assignee);
+  if (!object?.setField) fail(`can't assign to .${name} field of ${typeOf(assignee)}`);
   object.setField(name, value);
 }

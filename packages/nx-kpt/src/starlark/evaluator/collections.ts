@@ -4,8 +4,8 @@ import { repr } from '../values/repr.ts';
 import { List } from '../values/sequences.ts';
 import { Dict } from '../values/tables.ts';
 import { type Value, elementsOf, isTrue, typeOf } from '../values/value.ts';
+import { compileAssignee } from './assignees.ts';
 import type { Compiler, Evaluate, Frame } from './frame.ts';
-import { compileTarget } from './targets.ts';
 
 export function compileIterable(
   compiler: Compiler,
@@ -78,7 +78,7 @@ function compileClause<Result>(compiler: Compiler, node: Clause, inner: Add<Resu
     };
   }
   const elements = compileIterable(compiler, node.iterable);
-  const assign = compileTarget(compiler, node.target);
+  const assign = compileAssignee(compiler, node.assignee);
   return (frame, result) => {
     for (const element of elements(frame)) {
       frame.thread.budget.spend(1);

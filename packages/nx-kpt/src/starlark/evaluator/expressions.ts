@@ -138,13 +138,13 @@ function compileCall(compiler: Compiler, node: Call): Evaluate {
   const rest = node.rest && apply(node, compile(node.rest), spreadPositional);
   const restKeywords = node.restKeywords && apply(node, compile(node.restKeywords), spreadKeywords);
   return (frame) => {
-    const target = callee(frame);
+    const assignee = callee(frame);
     let values = positional.map((argument) => argument(frame));
     let named: Keywords = keywords.map(([name, argument]) => [name, argument(frame)]);
     if (rest) values = values.concat(rest(frame));
     if (restKeywords) named = named.concat(restKeywords(frame));
     frame.thread.position = node;
-    return call(frame.thread, target, values, named);
+    return call(frame.thread, assignee, values, named);
   };
 }
 

@@ -3,10 +3,10 @@ import type { Block, Load, Statement, Update } from '../syntax/tree.ts';
 import { fromUtf8 } from '../utf8.ts';
 import { update } from '../values/operators.ts';
 import { type Value, freeze, isTrue } from '../values/value.ts';
+import { compileAssignee, compileMember } from './assignees.ts';
 import { compileIterable } from './collections.ts';
 import { compileExpression } from './expressions.ts';
 import type { Compiler, Execute, Frame } from './frame.ts';
-import { compileMember, compileTarget } from './targets.ts';
 
 export function compileBlock(compiler: Compiler, block: Block): Execute {
   const statements = block.map((node) => ({ node, execute: compileStatement(compiler, node) }));
@@ -42,7 +42,7 @@ function compileStatement(compiler: Compiler, node: Statement): Execute {
       return simple(compileExpression(compiler, node.value));
     case 'assign': {
       const value = compileExpression(compiler, node.value);
-      const assign = compileTarget(compiler, node.target);
+      const assign = compileAssignee(compiler, node.assignee);
       return simple((frame) => assign(frame, value(frame)));
     }
     case 'update':
@@ -69,7 +69,7 @@ function compileStatement(compiler: Compiler, node: Statement): Execute {
     }
     case 'for': {
       const elements = compileIterable(compiler, node.iterable);
-      const assign = compileTarget(compiler, node.target);
+      const assign = compileAssignee(compiler, node.assignee);
       const body = compileBlock(compiler, node.body);
       return (frame) => {
         for (const element of elements(frame)) {
@@ -93,22 +93,22 @@ function simple(action: (frame: Frame) => unknown): Execute {
 }
 
 function compileUpdate(compiler: Compiler, node: Update): (frame: Frame) => void {
-  const { target, operator } = node;
+  const { assignee, operator } = node;
   const operandOf = compileExpression(compiler, node.value);
   const updated = (frame: Frame, old: Value): Value => {
     const operand = operandOf(frame);
     frame.thread.position = node;
     return update(frame.thread.budget, operator, old, operand);
   };
-  if (target.kind === 'identifier') {
-    const read = compileExpression(compiler, target);
-    const assign = compileTarget(compiler, target);
+  if (assignee.kind === 'identifier') {
+    const read = compileExpression(compiler, assignee);
+    const assign = compileAssignee(compiler, assignee);
     return (frame) => assign(frame, updated(frame, read(frame)));
   }
-  const { objectOf, keyOf, read, write } = compileMember(compiler, target);
+  const { objectOf, keyOf, read, write } = compileMember(compiler, assignee);
   return (frame) => {
     const [object, key] = [objectOf(frame), keyOf(frame)];
-    frame.thread.position = target;
+    frame.thread.position = assignee;
     write(object, key, updated(frame, read(object, key)));
   };
 }
@@ -116,7 +116,7 @@ function compileUpdate(compiler: Compiler, node: Update): (frame: Frame) => void
 function compileLoad(compiler: Compiler, { module, names }: Load): (frame: Frame) => void {
   const imports = names.map(({ local, exported }) => ({
     exported,
-    assign: compileTarget(compiler, local),
+    assign: compileAssignee(compiler, local),
   }));
   return (frame) => {
     const exports = frame.thread.load(fromUtf8(module));

@@ -9,7 +9,7 @@ import type {
   Expression,
   Identifier,
   Parameters,
-  Target,
+  Assignee,
   UnaryOperator,
 } from './tree.ts';
 
@@ -228,7 +228,7 @@ function parseClauses(tokens: Tokens, closer: string): Clause[] {
       clauses.push({
         ...at,
         kind: 'for',
-        target: parseLoopTarget(tokens),
+        assignee: parseLoopAssignee(tokens),
         iterable: parseBinary(tokens),
       });
     else tokens.unexpected(`'${closer}', for or if`);
@@ -237,17 +237,17 @@ function parseClauses(tokens: Tokens, closer: string): Clause[] {
 }
 
 /** The variables of a `for`, and the `in` after them. */
-export function parseLoopTarget(tokens: Tokens): Target {
+export function parseLoopAssignee(tokens: Tokens): Assignee {
   const at = tokens.position;
-  const first = asTarget(parsePrimary(tokens));
-  const targets = [first];
+  const first = asAssignee(parsePrimary(tokens));
+  const assignees = [first];
   const isTuple = tokens.isAt(',');
-  while (tokens.accept(',') && !tokens.isAt('in')) targets.push(asTarget(parsePrimary(tokens)));
+  while (tokens.accept(',') && !tokens.isAt('in')) assignees.push(asAssignee(parsePrimary(tokens)));
   tokens.expect('in');
-  return isTuple ? { ...at, kind: 'unpack', targets } : first;
+  return isTuple ? { ...at, kind: 'unpack', assignees } : first;
 }
 
-export function asTarget(node: Expression): Target {
+export function asAssignee(node: Expression): Assignee {
   switch (node.kind) {
     case 'identifier':
     case 'index':
@@ -259,7 +259,7 @@ export function asTarget(node: Expression): Target {
         line: node.line,
         column: node.column,
         kind: 'unpack',
-        targets: node.items.map(asTarget),
+        assignees: node.items.map(asAssignee),
       };
     default:
       return syntaxError(node, `can't assign to a ${node.kind} expression`);

@@ -1,9 +1,9 @@
 import { type Position, syntaxError } from '../errors.ts';
 import {
-  asTarget,
+  asAssignee,
   parseExpression,
   parseExpressions,
-  parseLoopTarget,
+  parseLoopAssignee,
   parseParameters,
 } from './parse-expression.ts';
 import { Tokens } from './tokens.ts';
@@ -38,25 +38,25 @@ function parseCompound(tokens: Tokens): Statement | undefined {
   if (tokens.accept('while'))
     return { ...at, kind: 'while', condition: parseExpression(tokens), body: parseSuite(tokens) };
   if (tokens.accept('for')) {
-    const target = parseLoopTarget(tokens);
+    const assignee = parseLoopAssignee(tokens);
     return {
       ...at,
       kind: 'for',
-      target,
+      assignee,
       iterable: parseExpressions(tokens),
       body: parseSuite(tokens),
     };
   }
   if (!tokens.accept('def')) return undefined;
-  const target = tokens.identifier();
+  const assignee = tokens.identifier();
   tokens.expect('(');
   const parameters = parseParameters(tokens, ')');
   const body = parseSuite(tokens);
   return {
     ...at,
     kind: 'assign',
-    target,
-    value: { ...at, kind: 'function', name: target.name, parameters, body },
+    assignee,
+    value: { ...at, kind: 'function', name: assignee.name, parameters, body },
   };
 }
 
@@ -93,15 +93,16 @@ function parseSimple(tokens: Tokens): Statement {
 
   const left = parseExpressions(tokens);
   if (tokens.accept('='))
-    return { ...at, kind: 'assign', target: asTarget(left), value: parseExpressions(tokens) };
+    return { ...at, kind: 'assign', assignee: asAssignee(left), value: parseExpressions(tokens) };
 
   const operator = AUGMENTED_ASSIGNMENT.exec(tokens.peek().kind)?.[1] as
     ArithmeticOperator | undefined;
   if (!operator) return { ...at, kind: 'expression', value: left };
-  const target = asTarget(left);
-  if (target.kind === 'unpack') syntaxError(at, `can't use a ${left.kind} in augmented assignment`);
+  const assignee = asAssignee(left);
+  if (assignee.kind === 'unpack')
+    syntaxError(at, `can't use a ${left.kind} in augmented assignment`);
   tokens.next();
-  return { ...at, kind: 'update', operator, target, value: parseExpressions(tokens) };
+  return { ...at, kind: 'update', operator, assignee, value: parseExpressions(tokens) };
 }
 
 function parseLoad(tokens: Tokens, at: Position): Load {

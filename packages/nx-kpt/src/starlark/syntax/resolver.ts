@@ -7,7 +7,7 @@ import type {
   FunctionLiteral,
   Identifier,
   Statement,
-  Target,
+  Assignee,
 } from './tree.ts';
 
 /** The features that standard Starlark leaves out. */
@@ -98,7 +98,7 @@ class Resolver {
       case 'assign':
       case 'update':
         this.#expression(node.value);
-        this.#target(node.target);
+        this.#target(node.assignee);
         return;
       case 'if':
         this.#expression(node.condition);
@@ -106,7 +106,7 @@ class Resolver {
         return;
       case 'for':
         this.#expression(node.iterable);
-        this.#target(node.target);
+        this.#target(node.assignee);
         this.#block(node.body, true);
         return;
       case 'while':
@@ -120,9 +120,9 @@ class Resolver {
     }
   }
 
-  #target(node: Target): void {
+  #target(node: Assignee): void {
     if (node.kind === 'identifier') this.#bind(node);
-    else if (node.kind === 'unpack') for (const target of node.targets) this.#target(target);
+    else if (node.kind === 'unpack') for (const assignee of node.assignees) this.#target(assignee);
     else this.#expression(node);
   }
 
@@ -164,7 +164,7 @@ class Resolver {
     );
     this.#expressions([first]);
     this.#within(this.#scope.frame, () => {
-      for (const clause of clauses) if (clause.kind === 'for') this.#target(clause.target);
+      for (const clause of clauses) if (clause.kind === 'for') this.#target(clause.assignee);
       this.#expressions([...others, body]);
     });
   }

@@ -41,7 +41,7 @@ export type Call = Node<
 >;
 
 export type Clause =
-  Node<'for', { target: Target; iterable: Expression }> | Node<'if', { condition: Expression }>;
+  Node<'for', { assignee: Assignee; iterable: Expression }> | Node<'if', { condition: Expression }>;
 export type Comprehension = Node<
   'comprehension',
   { body: Expression | Entry; clauses: readonly Clause[] }
@@ -77,7 +77,8 @@ export type Expression =
   | Node<'conditional', { condition: Expression; ifTrue: Expression; ifFalse: Expression }>;
 
 /** What can be assigned to. */
-export type Target = Identifier | Index | Dot | Node<'unpack', { targets: readonly Target[] }>;
+export type Assignee =
+  Identifier | Index | Dot | Node<'unpack', { assignees: readonly Assignee[] }>;
 
 export type Load = Node<
   'load',
@@ -85,16 +86,16 @@ export type Load = Node<
 >;
 export type Update = Node<
   'update',
-  { operator: ArithmeticOperator; target: Identifier | Index | Dot; value: Expression }
+  { operator: ArithmeticOperator; assignee: Identifier | Index | Dot; value: Expression }
 >;
 
 export type Statement =
   | Load
   | Update
   | Node<'expression', { value: Expression }>
-  | Node<'assign', { target: Target; value: Expression }>
+  | Node<'assign', { assignee: Assignee; value: Expression }>
   | Node<'if', { condition: Expression; body: Block; otherwise: Block }>
-  | Node<'for', { target: Target; iterable: Expression; body: Block }>
+  | Node<'for', { assignee: Assignee; iterable: Expression; body: Block }>
   | Node<'while', { condition: Expression; body: Block }>
   | Node<'return', { value?: Expression }>
   | Node<'break' | 'continue' | 'pass'>;

@@ -55,10 +55,10 @@ class FieldMerger {
     this.#winner = winner;
   }
 
-  async merge(slots: Sides<Slot>, target: Slot, path: FieldPath): Promise<void> {
+  async merge(slots: Sides<Slot>, destination: Slot, path: FieldPath): Promise<void> {
     const onlyChange = changedSide(slots, sameField);
     if (onlyChange) {
-      copyField(...slots[onlyChange], ...target);
+      copyField(...slots[onlyChange], ...destination);
       return;
     }
 
@@ -66,15 +66,15 @@ class FieldMerger {
     const combined = (await this.#collection(values, path)) ?? (await mergeStrings(values));
     if (combined === undefined) {
       const side = changedSide(slots, isSameValue) ?? this.#conflict(slots, path);
-      copyField(...slots[side], ...target);
+      copyField(...slots[side], ...destination);
       if (values.local === undefined || values.upstream === undefined) return;
     } else {
       const isGone = isCollection(combined) && entriesOf(combined).length === 0;
       if (isGone && (values.local === undefined || values.upstream === undefined)) return;
-      put(...target, combined);
-      setTrivia(...target, triviaAt(...slots.local));
+      put(...destination, combined);
+      setTrivia(...destination, triviaAt(...slots.local));
     }
-    this.#comment(slots, target, path);
+    this.#comment(slots, destination, path);
   }
 
   async #collection(
@@ -121,11 +121,11 @@ class FieldMerger {
   }
 
   /** Where both sides changed a comment the local one stays. Only setter markers can conflict. */
-  #comment(slots: Sides<Slot>, target: Slot, path: FieldPath): void {
+  #comment(slots: Sides<Slot>, destination: Slot, path: FieldPath): void {
     const comments = mapSides(slots, (slot) => triviaAt(...slot)?.comment);
     const isMarker = [comments.local, comments.upstream].some((text) => text?.includes('kpt-set:'));
     const side = changedSide(comments) ?? (isMarker ? this.#conflict(slots, path) : 'local');
-    updateTrivia(...target, { comment: comments[side] });
+    updateTrivia(...destination, { comment: comments[side] });
   }
 
   #conflict(slots: Sides<Slot>, path: FieldPath): Side {

@@ -60,9 +60,9 @@ export class Pairing<T extends object> {
         items.filter((item) => this.isFree(item)),
         keyOf,
       );
-    const targets = free(this.#to);
+    const unpaired = free(this.#to);
     return [...free(this.#from)].flatMap(([key, from]) => {
-      const to = targets.get(key);
+      const to = unpaired.get(key);
       return key !== undefined && to ? [[from, to]] : [];
     });
   }

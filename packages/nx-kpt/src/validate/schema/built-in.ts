@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { BUILD_FOLDER } from '../../support/build-folder.ts';
 import { groupOf } from '../../kubernetes/object.ts';
+import { BUILD_FOLDER } from '../../support/build-folder.ts';
 import { remember } from '../../support/collections.ts';
 import { CORRECTIONS } from './corrections.ts';
 import type { Schema, SchemaData } from './schema.ts';
@@ -14,29 +14,29 @@ export interface BuiltInKind {
 }
 
 /** The file of this release is complete. The others hold only the definitions that differ. */
-export const BASE_RELEASE = 34;
-const NEWEST_RELEASE = 36;
-const RELEASES = [30, 31, 32, 33, BASE_RELEASE, NEWEST_RELEASE];
+export const BASE_VERSION = 34;
+const NEWEST_VERSION = 36;
+const MINOR_VERSIONS = [30, 31, 32, 33, BASE_VERSION, NEWEST_VERSION];
 
 /** The release whose schemas are used for `release`. A later one has all of its stable fields. */
-export function schemaReleaseFor(release: number): number {
-  return RELEASES.find((known) => known >= release) ?? NEWEST_RELEASE;
+export function schemaVersionFor(minorVersion: number): number {
+  return MINOR_VERSIONS.find((known) => known >= minorVersion) ?? NEWEST_VERSION;
 }
 
 /** The schemas of Kubernetes' own kinds. */
 export class KubernetesSchemas {
   /** The release that they describe. */
-  readonly release: number;
+  readonly minorVersion: number;
   /** The kinds that this release serves by default. */
   readonly kinds: readonly BuiltInKind[];
   readonly #base: SchemaData['definitions'];
   readonly #published: SchemaData['definitions'];
   readonly #corrected = new Map<string, Schema>();
 
-  constructor(release = BASE_RELEASE) {
-    const data = readRelease(schemaReleaseFor(release));
-    this.release = data.release;
-    this.#base = readRelease(BASE_RELEASE).definitions;
+  constructor(minorVersion = BASE_VERSION) {
+    const data = readVersion(schemaVersionFor(minorVersion));
+    this.minorVersion = data.minorVersion;
+    this.#base = readVersion(BASE_VERSION).definitions;
     this.#published = { ...this.#base, ...data.definitions };
     this.kinds = Object.entries(data.kinds).flatMap(([apiVersion, kinds]) =>
       Object.entries(kinds).map(([kind, $ref]) => ({
@@ -81,8 +81,8 @@ export class KubernetesSchemas {
   }
 }
 
-function readRelease(release: number): SchemaData {
+function readVersion(minorVersion: number): SchemaData {
   // With `import`, the compiler would infer a type for every field in the file.
-  const file = join(BUILD_FOLDER, `validate/schema/releases/1.${release}.generated.json`);
+  const file = join(BUILD_FOLDER, `validate/schema/versions/1.${minorVersion}.generated.json`);
   return createRequire(import.meta.url)(file) as SchemaData;
 }

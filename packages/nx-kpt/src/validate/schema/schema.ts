@@ -57,7 +57,7 @@ export interface ValidationRule {
 /** The contents of a file in releases/. */
 export interface SchemaData {
   readonly generated: string;
-  readonly release: number;
+  readonly minorVersion: number;
   /** The definition of each kind, by API version and kind. */
   readonly kinds: Record<string, Record<string, string>>;
   readonly definitions: Record<string, Schema>;

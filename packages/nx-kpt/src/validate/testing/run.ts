@@ -53,12 +53,13 @@ export const autoscaler = (name) =>
     spec: { maxReplicas: 9, scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name } },
   });
 
-export function findingsIn(objects, release = 34) {
+export function findingsIn(objects, minorVersion = 34) {
   const resources = [objects].flat().map((it, index) => ({ object: it, file: `${index}.yaml` }));
-  return validator.check(resources, { release, context: [], folder: '.' });
+  return validator.check(resources, { minorVersion, context: [], folder: '.' });
 }
 
 export const describeFinding = ({ severity, message, remedy }) =>
   `${severity}: ${message}. ${remedy ?? ''}`.trim();
 
-export const check = (objects, release?) => findingsIn(objects, release).map(describeFinding);
+export const check = (objects, minorVersion?) =>
+  findingsIn(objects, minorVersion).map(describeFinding);

@@ -41,11 +41,11 @@ export interface ValueInputs {
   /** Source files, from the workspace's root. */
   readonly files: readonly string[];
   readonly variables: readonly string[];
-  readonly targets: readonly TargetInput[];
+  readonly artifacts: readonly BuildArtifact[];
 }
 
 /** A file that an Nx target writes. */
-export interface TargetInput {
+export interface BuildArtifact {
   readonly project: string;
   readonly target: string;
   readonly file: string;

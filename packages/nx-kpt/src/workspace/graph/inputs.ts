@@ -1,13 +1,13 @@
 import { posix } from 'node:path';
-import { CHART_LOCK_FILE } from '../../package/helm/chart.ts';
+import { CHART_LOCK_FILE } from '../../helm/config/chart.ts';
+import type { BuildInputs } from '../../render/builders/builder.ts';
 import type { RenderContext } from '../../render/context.ts';
 import { patchFileGlobs } from '../../render/environments/file-names.ts';
 import { type RenderInputs, pipelineInputsOf } from '../../render/inputs.ts';
-import type { BuildInputs } from '../../render/builders/builder.ts';
 import { remember, unique } from '../../support/collections.ts';
-import { isWithin } from '../../support/paths.ts';
 import { DiagnosticError, attempt } from '../../support/diagnostic.ts';
-import type { TargetInput } from '../../values/sources/source.ts';
+import { isWithin } from '../../support/paths.ts';
+import type { BuildArtifact } from '../../values/sources/source.ts';
 import type { WorkspaceAnalysis } from './analysis.ts';
 import { FileGlobs, OVERLAYS, glob } from './globs.ts';
 import { projectAt } from './package-analysis.ts';
@@ -21,7 +21,7 @@ export interface ProjectInputs {
   readonly files: readonly string[];
   readonly variables: readonly string[];
   /** The files that other projects' targets write for it. */
-  readonly builds: readonly TargetInput[];
+  readonly builds: readonly BuildArtifact[];
   /** The projects whose pull can change what is read. */
   readonly pulls: readonly string[];
   /** Those of them that must pull before this one does, as they may bring or change its Kptfile. */
@@ -38,7 +38,7 @@ interface Reading {
   readonly ownGlobs?: readonly string[];
   readonly globs?: readonly string[];
   readonly variables?: readonly string[];
-  readonly builds?: readonly TargetInput[];
+  readonly builds?: readonly BuildArtifact[];
   readonly pulls?: readonly string[];
 }
 
@@ -153,7 +153,7 @@ export class InputPlanner {
         ...functionFolders.flatMap((folder) => this.#globs.folder(folder)),
       ],
       variables,
-      builds: this.#context.values.inputs(directory).targets,
+      builds: this.#context.values.inputs(directory).artifacts,
       pulls: puller ? [puller] : [],
     };
   }

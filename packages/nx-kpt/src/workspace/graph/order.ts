@@ -72,7 +72,7 @@ export async function orderPackages(
     if (localUpstream !== undefined) add(directory, projectAt(analysis.contexts[0], localUpstream));
   }
   for (const directory of analysis.directories) {
-    const builds = attempt(() => analysis.contexts[0].values.inputs(directory).targets);
+    const builds = attempt(() => analysis.contexts[0].values.inputs(directory).artifacts);
     if (builds instanceof DiagnosticError) continue;
     for (const { project } of builds) add(directory, analysis.folderOf(project));
   }

@@ -26,7 +26,7 @@ export const crd: Conversion = {
     const spec = mappingAt(object, 'spec');
     if (!spec) return;
     convertConversion(mappingAt(spec, 'conversion') ?? {}, context);
-    const base = mappingAt(context.target, 'spec') ?? {};
+    const base = mappingAt(context.patched, 'spec') ?? {};
     const keepsUnknown = (spec.preserveUnknownFields ?? base.preserveUnknownFields) !== false;
 
     if (context.role === 'patch') {
@@ -44,8 +44,8 @@ export const crd: Conversion = {
 
   isWhole: (object) => mappingAt(object, 'spec', 'names') !== undefined,
 
-  refuse: (object, { role, target }) =>
-    role === 'patch' && !target && touchesVersions(object)
+  refuse: (object, { role, patched }) =>
+    role === 'patch' && !patched && touchesVersions(object)
       ? 'in v1 this patch must restate every version of its CRD, whose v1beta1 form is not at hand.'
       : undefined,
 
@@ -110,11 +110,11 @@ function restateVersions(
   context.note(['spec'], 'this patch now restates every version of the CRD, as v1 needs it to.');
 }
 
-function convertConversion(conversion: Mapping, { role, target }: Context): void {
+function convertConversion(conversion: Mapping, { role, patched }: Context): void {
   moveField(conversion, 'webhookClientConfig', 'webhook', 'clientConfig');
   moveField(conversion, 'conversionReviewVersions', 'webhook', 'conversionReviewVersions');
-  const isInTarget = valueAt(target, 'spec', 'conversion', 'strategy') === 'Webhook';
-  if (conversion.strategy !== 'Webhook' || (role === 'patch' && isInTarget)) return;
+  const isInPatched = valueAt(patched, 'spec', 'conversion', 'strategy') === 'Webhook';
+  if (conversion.strategy !== 'Webhook' || (role === 'patch' && isInPatched)) return;
   fillField(ensureMapping(conversion, 'webhook'), 'conversionReviewVersions', ['v1beta1']);
 }
 

@@ -4,12 +4,12 @@ import type { Conversion } from '../conversion.ts';
 import { fillField, moveField } from '../fields.ts';
 
 export const ingress: Conversion = {
-  convert(object, { role, target }) {
+  convert(object, { role, patched }) {
     const spec = mappingAt(object, 'spec') ?? {};
     convertBackend(mappingAt(spec, 'backend'));
     moveField(spec, 'backend', 'defaultBackend');
     if (role === 'patch')
-      clearOtherPortField(spec, valueAt(target, 'spec', 'backend', 'servicePort'));
+      clearOtherPortField(spec, valueAt(patched, 'spec', 'backend', 'servicePort'));
     // A patch replaces the whole list of rules, so its paths need a type as well.
     for (const path of mappingsAt(spec, 'rules').flatMap((it) => mappingsAt(it, 'http', 'paths'))) {
       fillField(path, 'pathType', 'ImplementationSpecific', 'backend');

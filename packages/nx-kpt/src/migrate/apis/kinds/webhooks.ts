@@ -34,11 +34,11 @@ export const webhooks: Conversion = {
 };
 
 /** A patch's webhook is merged into the one of the same name, or else added. */
-function isWholeWebhook(webhook: Mapping, { role, target }: Context): boolean {
+function isWholeWebhook(webhook: Mapping, { role, patched }: Context): boolean {
   if (role !== 'patch') return true;
   if (webhook.$patch === 'replace') return true;
-  const isKnown = mappingsAt(target, 'webhooks').some(({ name }) => name === webhook.name);
-  return target !== undefined && !isKnown && webhook.clientConfig !== undefined;
+  const isKnown = mappingsAt(patched, 'webhooks').some(({ name }) => name === webhook.name);
+  return patched !== undefined && !isKnown && webhook.clientConfig !== undefined;
 }
 
 function keepDefaults(webhook: Mapping): void {

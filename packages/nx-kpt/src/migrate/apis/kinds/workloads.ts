@@ -70,12 +70,12 @@ function addSelector(spec: Mapping, context: Context): void {
 
 /** A patch that relabels the template used to change the selector too, where there was none. */
 function followSelector(spec: Mapping, context: Context): void {
-  const { target } = context;
+  const { patched } = context;
   const labels = mappingAt(spec, ...TEMPLATE_LABELS);
-  if (!labels || !target || valueAt(target, 'spec', 'selector')) return;
+  if (!labels || !patched || valueAt(patched, 'spec', 'selector')) return;
   if (spec.selector || context.selectorIsSupplied === 'always') return;
   for (const [key, value] of entriesOf(labels)) {
-    const before = valueAt(target, 'spec', ...TEMPLATE_LABELS, key);
+    const before = valueAt(patched, 'spec', ...TEMPLATE_LABELS, key);
     if (before === undefined) {
       context.note(
         ['spec', ...TEMPLATE_LABELS, key],
@@ -89,14 +89,14 @@ function followSelector(spec: Mapping, context: Context): void {
 }
 
 function keepStrategy(spec: Mapping, context: Context): void {
-  const { role, target } = context;
+  const { role, patched } = context;
   if (valueAt(spec, 'strategy', 'type') !== 'Recreate') {
     if (role === 'patch') return;
     fillField(spec, 'strategy', {}, 'template');
     const rollingUpdate = ensureMapping(spec, 'strategy', 'rollingUpdate');
     fillField(rollingUpdate, 'maxSurge', 1);
     fillField(rollingUpdate, 'maxUnavailable', 1);
-  } else if (target && valueAt(target, 'spec', 'strategy', 'type') !== 'Recreate') {
+  } else if (patched && valueAt(patched, 'spec', 'strategy', 'type') !== 'Recreate') {
     // The target now spells out its rolling update, which Recreate does not allow.
     if (role === 'patch') ensureMapping(spec, 'strategy').rollingUpdate ??= null;
     else context.note(['spec', 'strategy', 'type'], 'see that it also removes rollingUpdate.');

@@ -74,7 +74,7 @@ export function convertFieldReferences(
 function moveReference(
   [parent, key]: Slot,
   notation: Notation,
-  { upgrade, target }: Selection,
+  { upgrade, patched }: Selection,
 ): void {
   const text = valueAt(parent, key);
   if (typeof text !== 'string') return;
@@ -84,7 +84,7 @@ function moveReference(
   if (moved === path) return;
 
   // These refer to scalars, and an Ingress's port has become a mapping.
-  const isNamed = typeof valueAt(target?.original, ...steps) === 'string';
+  const isNamed = typeof valueAt(patched?.original, ...steps) === 'string';
   const leaf = moved.endsWith('/service/port') ? [isNamed ? 'name' : 'number'] : [];
   put(parent, key, NOTATIONS[notation]([...moved.split('/').map(decodeURIComponent), ...leaf]));
 }

@@ -32,7 +32,7 @@ export class Kustomizations {
         const folder = posix.dirname(part.file);
         const resources = referencesOfKustomization(part.value)
           .filter(({ role }) => role === 'resources')
-          .map(({ target }) => joinPath(folder, target));
+          .map(({ referent }) => joinPath(folder, referent));
         return { ...part, folder, resources };
       });
     this.#byFolder = new Map(this.all.map((it) => [it.folder, it]));

@@ -22,9 +22,9 @@ export function convertOperations(
   selection: Selection,
   migration: Migration,
 ): void {
-  const { upgrade, target } = selection;
+  const { upgrade, patched } = selection;
   // A field that a CRD's versions shared is now repeated in each version.
-  const versions = Math.max(listAt(target?.value, 'spec', 'versions').length, 1);
+  const versions = Math.max(listAt(patched?.value, 'spec', 'versions').length, 1);
   const copies: Mapping[] = [];
 
   for (const [index, operation] of patch.value.entries()) {
@@ -51,7 +51,7 @@ function convertValue(
   operation: Mapping,
   pointer: string,
   moved: string,
-  { upgrade, target }: Selection,
+  { upgrade, patched }: Selection,
   note: (text: string) => void,
 ): void {
   if (operation.value === undefined) return;
@@ -60,7 +60,7 @@ function convertValue(
   copyField(operation, 'value', holderAt(object, oldPath), oldPath.at(-1));
   convert(object, upgrade, {
     role: 'fragment',
-    target: target?.original,
+    patched: patched?.original,
     note(path, text) {
       if (newPath.every((key, depth) => path[depth] === key)) note(text);
     },

@@ -81,8 +81,8 @@ export function convertPatch(
     }
     const refusal = convert(value, selection.upgrade, {
       role: value.$patch === 'replace' ? 'object' : 'patch',
-      target: selection.target?.original,
-      selectorIsSupplied: selection.target && kustomize.suppliesSelector(selection.target.file),
+      patched: selection.patched?.original,
+      selectorIsSupplied: selection.patched && kustomize.suppliesSelector(selection.patched.file),
       note: (path, text) => migration.note(body, path, text),
     });
     if (refusal !== undefined) migration.leave(body, [], refusal);

@@ -16,7 +16,7 @@ export interface Scope {
 export interface Selection {
   readonly upgrade: Upgrade;
   /** The object that is meant, where it was converted in this run. */
-  readonly target?: SourceObject;
+  readonly patched?: SourceObject;
 }
 
 /**
@@ -26,8 +26,8 @@ export interface Selection {
 export function select(selector: Part, scope: Scope, migration: Migration): Selection | undefined {
   const { value } = selector;
   const matched = selected(value, scope);
-  const target = matched.find(({ upgrade }) => upgrade);
-  if (target?.upgrade) return { upgrade: target.upgrade, target };
+  const patched = matched.find(({ upgrade }) => upgrade);
+  if (patched?.upgrade) return { upgrade: patched.upgrade, patched };
   if (!migration.isInFolder(selector.file)) return undefined;
 
   const leave = (reason: string): Selection | undefined => {
@@ -40,7 +40,7 @@ export function select(selector: Part, scope: Scope, migration: Migration): Sele
       !matches(value, { ...old, apiVersion: old.replacement?.apiVersion ?? '' }),
   );
   if (!removal || value.kind === undefined) return undefined;
-  const upgrade = upgradeOf(removal, migration.release);
+  const upgrade = upgradeOf(removal, migration.minorVersion);
   if (typeof upgrade === 'string') return leave(upgrade);
 
   const behind = matched.find(({ apiVersion, kind }) => removalOf(apiVersion, kind));

@@ -5,7 +5,7 @@ import { migrateApis } from '../migrate.ts';
 const inWords = (list) => list.map(({ file, line, message }) => `${file}:${line}: ${message}`);
 
 /** Converts `folder` among files held in memory. */
-export function migrate(before, { folder = '.', release = 34 } = {}) {
+export function migrate(before, { folder = '.', minorVersion = 34 } = {}) {
   const files = { ...before };
   const { converted, toCheck, leftAlone } = migrateApis(
     {
@@ -15,7 +15,7 @@ export function migrate(before, { folder = '.', release = 34 } = {}) {
       write: (file, text) => (files[file] = text),
     },
     folder,
-    release,
+    minorVersion,
   );
   return { files, converted, toCheck: inWords(toCheck), leftAlone: inWords(leftAlone) };
 }

@@ -5,7 +5,7 @@ import { DiagnosticError } from '../../../support/diagnostic.ts';
 import { lazyLibrary } from '../../../support/library.ts';
 import { isWithin, joinPath } from '../../../support/paths.ts';
 import { didYouMean } from '../../../support/words.ts';
-import type { TargetInput } from '../../../values/sources/source.ts';
+import type { BuildArtifact } from '../../../values/sources/source.ts';
 import { idOf } from '../nx-run.ts';
 
 const picomatch = lazyLibrary<typeof Picomatch>('picomatch');
@@ -15,7 +15,7 @@ const picomatch = lazyLibrary<typeof Picomatch>('picomatch');
  * target that does not exist, and on a cache hit it restores only a target's declared outputs.
  */
 export function checkBuildTargets(
-  builds: readonly TargetInput[],
+  builds: readonly BuildArtifact[],
   { projectsConfigurations: { projects }, taskGraph }: ExecutorContext,
   id: string,
 ): void {

@@ -1,5 +1,5 @@
 import { type Tree, logger } from '@nx/devkit';
-import { chooseRelease } from '../../../kubernetes/release.ts';
+import { chooseMinorVersion } from '../../../kubernetes/version.ts';
 import { migrateApis } from '../../../migrate/apis/migrate.ts';
 import { describeReport } from '../../../migrate/apis/report.ts';
 import { readSettings } from '../settings.ts';
@@ -12,6 +12,9 @@ export interface MigrateApisOptions {
 
 export default function generator(tree: Tree, options: MigrateApisOptions): void {
   const folder = resolveFolder(tree, options.folder);
-  const release = chooseRelease(options.kubernetesVersion, readSettings(tree).kubernetesVersion);
+  const release = chooseMinorVersion(
+    options.kubernetesVersion,
+    readSettings(tree).kubernetesVersion,
+  );
   logger.info(describeReport(migrateApis(filesOf(tree), folder, release)));
 }

@@ -1,4 +1,6 @@
 import { join, posix } from 'node:path';
+import { withoutSkippedHooks } from '../../../helm/template/skipped-hooks.ts';
+import { unstableFields } from '../../../helm/template/unstable.ts';
 import type { KubeObject, Resource } from '../../../kubernetes/object.ts';
 import { parseResources } from '../../../package/resources.ts';
 import { groupBy } from '../../../support/collections.ts';
@@ -7,8 +9,6 @@ import { withTemporaryFolder } from '../../../support/files.ts';
 import { runProgram } from '../../../support/program.ts';
 import { readYaml } from '../../../yaml/read.ts';
 import type { BuildContext, BuildOutput } from '../builder.ts';
-import { withoutSkippedHooks } from '../helm/hooks.ts';
-import { unstableFields } from '../helm/unstable.ts';
 import { stageCharts } from './charts.ts';
 import type { KustomizeInputs } from './inputs.ts';
 import { findKustomize } from './program.ts';

@@ -1,9 +1,9 @@
+import { chartFoldersOf } from '../../../helm/chart-folders.ts';
+import { helmIdentities } from '../../../helm/context.ts';
 import { type Resource, cloneResource, isNamespace } from '../../../kubernetes/object.ts';
 import { KUSTOMIZATION_NAMES } from '../../../package/resources.ts';
 import { Git } from '../../../upstream/git/run.ts';
-import type { Build, BuildContext, Builder } from '../builder.ts';
-import { chartFoldersOf } from '../helm/chart-folders.ts';
-import { helmIdentities } from '../helm/identity.ts';
+import type { Build, BuildContext, OutputBuilder } from '../builder.ts';
 import { buildKustomization } from './build.ts';
 import { predictCharts, vendoredChart } from './charts.ts';
 import { withoutDeleted } from './deletions.ts';
@@ -12,11 +12,11 @@ import { findKustomize } from './program.ts';
 import { remoteIdentity } from './remotes.ts';
 
 /** Builds the kustomization that lies beside a Kptfile. */
-export const kustomize: Builder = {
+export const kustomize: OutputBuilder = {
   definition: { noun: 'kustomization', fileNames: KUSTOMIZATION_NAMES },
-  async buildsOf(context, directory) {
+  async buildOf(context, directory) {
     const inputs = await kustomizeInputsOf(context, directory);
-    return inputs ? [buildOf(context, inputs)] : [];
+    return inputs && buildOf(context, inputs);
   },
 };
 

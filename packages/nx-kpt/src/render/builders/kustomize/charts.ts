@@ -1,13 +1,13 @@
 import { join } from 'node:path';
+import { requireVendored, stageChart } from '../../../helm/chart-folders.ts';
+import type { ChartReference } from '../../../helm/config/chart.ts';
+import { kubeVersionOf } from '../../../helm/context.ts';
+import { type KustomizeChart, vendoredFolderOf } from '../../../helm/kustomize-charts.ts';
+import { flag, runHelm } from '../../../helm/program.ts';
+import { predictRelease } from '../../../helm/template/predict.ts';
 import type { Resource } from '../../../kubernetes/object.ts';
-import type { ChartReference } from '../../../package/helm/chart.ts';
-import { type KustomizeChart, vendoredFolderOf } from '../../../package/helm/kustomize-charts.ts';
 import { flatMapAsync } from '../../../support/collections.ts';
-import { flag, runHelm } from '../../../upstream/charts/helm.ts';
 import type { BuildContext } from '../builder.ts';
-import { requireVendored, stageChart } from '../helm/chart-folders.ts';
-import { kubeVersionOf } from '../helm/identity.ts';
-import { predictRelease } from '../helm/predict.ts';
 import type { KustomizeInputs } from './inputs.ts';
 
 /** A chart of `helmCharts`, at the folder where the workspace keeps it. */

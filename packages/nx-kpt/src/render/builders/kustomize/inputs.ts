@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { type KustomizeChart, kustomizeChartsOf } from '../../../package/helm/kustomize-charts.ts';
+import { type KustomizeChart, kustomizeChartsOf } from '../../../helm/kustomize-charts.ts';
 import { kustomizeField } from '../../../package/kustomize-fields.ts';
 import { KUSTOMIZATION_NAMES } from '../../../package/resources.ts';
 import type { Sources } from '../../../package/sources.ts';
@@ -108,7 +108,7 @@ class InputCollector {
       this.charts.push({ ...chart, namespace: origin.namespace ?? chart.namespace });
   }
 
-  async #follow({ target, role, path }: Reference, origin: Origin): Promise<void> {
+  async #follow({ referent, role, path }: Reference, origin: Origin): Promise<void> {
     const { sources } = this.#context;
     const { base, namespace } = origin;
     const locate = (): Location => origin.locate(path);
@@ -123,17 +123,17 @@ class InputCollector {
         await this.#followAll(config, referencesOfPlugin(config), inPlugin);
     };
 
-    const found = joinPath(base, target);
-    if (isInline(target)) {
+    const found = joinPath(base, referent);
+    if (isInline(referent)) {
       await followPlugins(
-        () => readYaml(target, `${locate().file} (inline)`).map(({ value }) => value),
+        () => readYaml(referent, `${locate().file} (inline)`).map(({ value }) => value),
         locate,
       );
-    } else if (isRemote(target)) {
-      this.remotes.push(target);
-    } else if (posix.isAbsolute(target) || escapes(found)) {
+    } else if (isRemote(referent)) {
+      this.remotes.push(referent);
+    } else if (posix.isAbsolute(referent) || escapes(found)) {
       const details = { at: locate(), remedy: 'Pull it into a package, and refer to that.' };
-      const reason = `${target} is outside the workspace.`;
+      const reason = `${referent} is outside the workspace.`;
       this.errors.push(new DiagnosticError('outside-workspace', reason, details));
     } else if (!existsSync(join(sources.root, found))) {
       this.missing.set(found, locate);

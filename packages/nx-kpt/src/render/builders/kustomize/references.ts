@@ -3,7 +3,7 @@ import { type FieldPath, type Value, stringAt } from '../../../yaml/value.ts';
 
 export interface Reference {
   /** A path from the kustomization's folder, a URL, or YAML that is written in place of a path. */
-  readonly target: string;
+  readonly referent: string;
   /** `resources` are built into the output; `plugins` are configs that can name further files. */
   readonly role: 'resources' | 'plugins' | 'data';
   readonly path: FieldPath;
@@ -52,8 +52,8 @@ export function referencesOfPlugin(config: Value): Reference[] {
 }
 
 /** Whether a target is the YAML of a patch or a plugin's config, and not a path. */
-export function isInline(target: string): boolean {
-  return /\n|^\s*[{[]/.test(target);
+export function isInline(referent: string): boolean {
+  return /\n|^\s*[{[]/.test(referent);
 }
 
 function referencesAt(
@@ -68,6 +68,6 @@ function referencesAt(
       if (!value) return [];
       // A generator's file can be given as key=path.
       const hasKey = String(path.at(-2)).toLowerCase() === 'files';
-      return { target: hasKey ? value.replace(/^[^=]*=/, '') : value, role, path };
+      return { referent: hasKey ? value.replace(/^[^=]*=/, '') : value, role, path };
     });
 }

@@ -1,5 +1,5 @@
+import type { ProgramIdentity } from '../../../functions/function.ts';
 import type { Git } from '../../../upstream/git/run.ts';
-import type { ProgramIdentity } from '../../functions/function.ts';
 
 const COMMIT = /^([\da-f]{40}|[\da-f]{64})$/;
 const RAW_FILE = /^https?:.*\.(ya?ml|json)$/;
@@ -13,8 +13,8 @@ const REPOSITORY_PATTERNS = [
   /^(\w+:\/\/[^/]+\/|[^/:]+[:/])[^/]+\/[^/]+/,
 ];
 
-export function isRemote(target: string): boolean {
-  return /^([a-z][\w+.-]*:\/\/|git::|[\w.-]+@[\w.-]+:|github\.com[/:])/i.test(target);
+export function isRemote(referent: string): boolean {
+  return /^([a-z][\w+.-]*:\/\/|git::|[\w.-]+@[\w.-]+:|github\.com[/:])/i.test(referent);
 }
 
 /**

@@ -33,9 +33,9 @@ function addStagedSecrets(secrets: SecretMasker, stage: string, files: readonly 
   });
   secrets.addObjects(documents);
 
-  for (const { target, path } of documents.flatMap(referencesToSecrets)) {
+  for (const { referent, path } of documents.flatMap(referencesToSecrets)) {
     // A plugin's paths start at whichever kustomization uses it, so only the names are compared.
-    const named = [...texts].filter(([file]) => posix.basename(file) === posix.basename(target));
+    const named = [...texts].filter(([file]) => posix.basename(file) === posix.basename(referent));
     for (const [, text] of named) for (const value of valuesIn(text, path)) secrets.add(value);
   }
 }

@@ -23,8 +23,8 @@ export function stageFiles(
   for (const file of new Set([...inputs.files, ...byFile.keys()])) {
     const objects = (byFile.get(file) ?? []).map(({ object }) => object);
     const before = inputs.files.has(file) ? resourcesOnDisk(sources, file) : [];
-    const target = join(stage, file);
-    mkdirSync(dirname(target), { recursive: true });
+    const destination = join(stage, file);
+    mkdirSync(dirname(destination), { recursive: true });
     if (
       before === undefined ||
       equal(
@@ -32,10 +32,10 @@ export function stageFiles(
         before.map(({ object }) => object),
       )
     ) {
-      copyFileSync(join(sources.root, file), target);
+      copyFileSync(join(sources.root, file), destination);
     } else {
       const write = file.endsWith('.json') ? JSON.stringify : writeYaml;
-      writeFileSync(target, objects.map((object) => write(object)).join('---\n'));
+      writeFileSync(destination, objects.map((object) => write(object)).join('---\n'));
     }
   }
 }

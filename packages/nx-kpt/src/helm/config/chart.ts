@@ -1,0 +1,119 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import type Semver from 'semver';
+import { DiagnosticError, type Location } from '../../support/diagnostic.ts';
+import { readText } from '../../support/files.ts';
+import { lazyLibrary } from '../../support/library.ts';
+import { escapes, joinPath } from '../../support/paths.ts';
+import { readYaml } from '../../yaml/read.ts';
+import { textsOf } from '../../yaml/trivia.ts';
+import { type Mapping, isMapping, mappingsAt } from '../../yaml/value.ts';
+
+const semver = lazyLibrary<typeof Semver>('semver');
+
+export const CHART_FILE = 'Chart.yaml';
+/** Beside the Kptfile, so that it is committed even where git ignores the charts. */
+export const CHART_LOCK_FILE = 'charts.lock';
+
+/** A chart in a repository. Without `repo`, it is one that the user keeps in the workspace. */
+export interface ChartSource {
+  readonly name: string;
+  readonly repo?: string;
+  /** A version or a range of them. */
+  readonly version?: string;
+}
+
+/** A chart that a package uses. */
+export interface ChartReference extends ChartSource {
+  /** Where it is vendored, from the workspace's root. */
+  readonly folder: string;
+  locate(): Location;
+}
+
+/** What a chart says about itself. */
+export interface ChartMetadata {
+  readonly name: string;
+  readonly version: string;
+  /** At the versions in the chart's own lock file, where it has one. */
+  readonly dependencies: readonly ChartDependency[];
+}
+
+export interface ChartDependency extends ChartSource {
+  /** The key of its values in those of the parent, if that is not its name. */
+  readonly alias?: string;
+  /** Paths of the parent's values that turn it on or off, with commas between them. */
+  readonly condition?: string;
+}
+
+/** `folder` starts at `root`. Undefined where no chart is. */
+export function readChart(root: string, folder: string): ChartMetadata | undefined {
+  const read = (name: string): Mapping | undefined => {
+    const file = posix.join(folder, name);
+    if (!existsSync(join(root, file))) return undefined;
+    const content = readYaml(readText(root, file), file, { allowDuplicateKeys: true })[0]?.value;
+    return isMapping(content) ? content : {};
+  };
+  const chart = read(CHART_FILE);
+  if (!chart) return undefined;
+  // Charts of API version v1 keep their dependencies in requirements.yaml.
+  const locked = dependenciesIn(read('Chart.lock') ?? read('requirements.lock'));
+  const dependencies = dependenciesIn(read('requirements.yaml') ?? chart).map((dependency) => {
+    const pinned = locked.find(
+      ({ name, version = '' }) => name === dependency.name && allowsVersion(dependency, version),
+    );
+    return { ...dependency, version: pinned?.version ?? dependency.version };
+  });
+  const { name = '', version = '' } = textsOf(chart);
+  return { name, version, dependencies };
+}
+
+function dependenciesIn(content: Mapping | undefined): ChartDependency[] {
+  return mappingsAt(content, 'dependencies').map((dependency) => {
+    const { name = '', repository, version, alias, condition } = textsOf(dependency);
+    return { name, repo: repository || undefined, version: version || undefined, alias, condition };
+  });
+}
+
+/** Whether a chart holds a dependency in its `charts` folder, unpacked or as an archive. */
+export function bundles(root: string, folder: string, { name }: ChartSource): boolean {
+  const charts = posix.join(folder, 'charts');
+  if (!existsSync(join(root, charts))) return false;
+  return readdirSync(join(root, charts)).some((entry) =>
+    entry.endsWith('.tgz')
+      ? entry.startsWith(name) && /^(-v?\d.*)?\.tgz$/.test(entry.slice(name.length))
+      : readChart(root, `${charts}/${entry}`)?.name === name,
+  );
+}
+
+/** The path in a dependency's `file://` repository. */
+export function localPathOf({ repo }: ChartSource): string | undefined {
+  return repo?.startsWith('file://') ? repo.slice('file://'.length) : undefined;
+}
+
+/** Whether a dependency comes from a repository, and not from the disk. */
+export function isRemoteDependency(dependency: ChartSource): boolean {
+  return dependency.repo !== undefined && localPathOf(dependency) === undefined;
+}
+
+/** Where a dependency of the chart at `folder` is unpacked. */
+export function subchartFolder(folder: string, { name }: ChartSource): string {
+  return posix.join(folder, 'charts', posix.basename(name));
+}
+
+/** Helm also takes commas in a range. One that only Helm can read allows every version. */
+export function allowsVersion({ version: wanted }: ChartSource, version: string): boolean {
+  if (wanted === undefined || wanted === version) return true;
+  const range = semver().validRange(wanted.replaceAll(',', ' '), { loose: true });
+  return range === null || semver().satisfies(version, range, { loose: true });
+}
+
+/** Joins `parts` onto `base`, and fails unless the result is in the workspace. */
+export function workspacePath(base: string, parts: string[], locate: () => Location): string {
+  const path = joinPath(base, ...parts);
+  const isRelative = parts.every((part) => !posix.isAbsolute(part) && !part.includes('://'));
+  if (isRelative && !escapes(path)) return path;
+  throw new DiagnosticError('outside-workspace', `${parts.join('/')} is outside the workspace.`, {
+    at: locate(),
+    remedy: 'Copy it into the package, and give its path from there.',
+  });
+}

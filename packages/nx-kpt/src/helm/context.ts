@@ -1,0 +1,31 @@
+import type { SecretMasker } from '../secrets/masker.ts';
+import type { Shared } from '../support/collections.ts';
+import type { Variables } from '../support/program.ts';
+import type { FillContext } from '../values/fill.ts';
+import { helmVersion } from './program.ts';
+
+/** What rendering a chart needs to know of the workspace, in one environment. */
+export interface HelmContext extends FillContext {
+  readonly environment: string;
+  readonly environments?: Readonly<Record<string, unknown>>;
+  readonly secrets: SecretMasker;
+  readonly variables?: Variables;
+  readonly kubernetesVersion: string;
+  /** In seconds. */
+  readonly functionTimeout: number;
+  readonly shared: Shared;
+}
+
+const knownVersion = (): { text?: Promise<string> } => ({});
+
+/** What a chart's output depends on besides files: helm itself, and the version of Kubernetes. */
+export async function helmIdentities(context: HelmContext): Promise<string[]> {
+  const version = context.shared(knownVersion);
+  version.text ??= helmVersion(context.variables);
+  return [await version.text, kubeVersionOf(context)];
+}
+
+/** With all three numbers, since Helm 3 and 4 complete a shorter version differently. */
+export function kubeVersionOf({ kubernetesVersion }: HelmContext): string {
+  return kubernetesVersion.trim().replace(/^v?\d+\.\d+$/, '$&.0');
+}

@@ -1,0 +1,94 @@
+import { posix } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  type Resource,
+  describeObject,
+  identityKey,
+  isLocalConfig,
+} from '../../kubernetes/object.ts';
+import { scopedIdentityOf } from '../../kubernetes/scope.ts';
+import { type Diagnostic, diagnostic } from '../../support/diagnostic.ts';
+import { withTemporaryFolder } from '../../support/files.ts';
+import { requireVendored } from '../chart-folders.ts';
+import type { HelmRelease, ReleaseOwner } from '../config/releases.ts';
+import type { HelmContext } from '../context.ts';
+import { parseChartOutput, setReleaseNamespace, sourceFileOf } from './output.ts';
+import { type ChartOutput, withoutSkippedHooks } from './skipped-hooks.ts';
+import { prepareTemplate } from './template.ts';
+import { unstableFields } from './unstable.ts';
+import { unusedOverlays } from './values.ts';
+
+const CALLS_NOW = /\{\{[^}]*[\s({-]now[\s|)}]/;
+
+/** The objects that a release adds to the pipeline's resources so far. */
+export async function renderRelease(
+  context: HelmContext,
+  owner: ReleaseOwner,
+  release: HelmRelease,
+  soFar: readonly Resource[],
+): Promise<ChartOutput> {
+  const { sources } = context;
+  // Subpackages are among them only where a function needs the whole tree, so they cannot count.
+  const existing = soFar.filter(({ file }) => sources.ancestors(file)[0] === owner.directory);
+  requireVendored(sources.root, release.chart);
+  const files = sources.filesBelow(release.chart.folder);
+  const readsClock = files.some(
+    (file) => /\/templates\/.*\.(ya?ml|tpl)$/.test(file) && CALLS_NOW.test(sources.text(file)),
+  );
+  const [text, repeatedText] = await withTemporaryFolder(async (stage) => {
+    const template = await prepareTemplate(context, owner, release, stage);
+    const first = await template();
+    // A timestamp in whole seconds differs only if the runs are a second apart.
+    if (readsClock) await sleep(1000);
+    return [first, await template()];
+  });
+
+  const read = (output: string): ChartOutput => {
+    const parsed = parseChartOutput(output, (path) => sourceFileOf(sources, owner, release, path));
+    const kept = withoutSkippedHooks(parsed);
+    setReleaseNamespace(kept.resources, release.namespace, existing);
+    return withoutDeclared(kept, existing);
+  };
+  const { resources, diagnostics } = read(text);
+  return {
+    resources,
+    diagnostics: [
+      ...diagnostics,
+      ...(text === repeatedText ? [] : unstableFields(resources, read(repeatedText).resources)),
+      ...crdsLeftOut(release, files),
+      ...unusedOverlays(context, owner, release),
+    ],
+  };
+}
+
+/** As with the catalog's function, an object that the package already has replaces the chart's. */
+function withoutDeclared(output: ChartOutput, existing: readonly Resource[]): ChartOutput {
+  const keyOf = ({ object }: Resource): string => identityKey(scopedIdentityOf(object));
+  const declared = new Map(
+    existing
+      .filter(({ object }) => !isLocalConfig(object))
+      .map((resource) => [keyOf(resource), resource]),
+  );
+  const replacements = output.resources.flatMap((resource) => declared.get(keyOf(resource)) ?? []);
+  const notes = replacements.map((at) => {
+    const message = `${describeObject(at.object)} replaces the chart's object of that name.`;
+    return diagnostic('info', 'chart-object-replaced', message, { at });
+  });
+  return {
+    resources: output.resources.filter((resource) => !declared.has(keyOf(resource))),
+    diagnostics: [...output.diagnostics, ...notes],
+  };
+}
+
+/** `helm install` installs a chart's `crds` folder, but `helm template` does not print it. */
+function crdsLeftOut({ chart, includeCrds }: HelmRelease, files: readonly string[]): Diagnostic[] {
+  const isCrdFile = (file: string): boolean =>
+    /^(charts\/[^/]+\/)*crds\//.test(posix.relative(chart.folder, file));
+  if (includeCrds !== undefined || !files.some(isCrdFile)) return [];
+  return [
+    diagnostic('warning', 'chart-crds-left-out', `the CRDs of ${chart.name} are left out.`, {
+      at: chart.locate(),
+      remedy: 'Set includeCRDs to true, or to false if they are installed in another way.',
+    }),
+  ];
+}

@@ -1,0 +1,34 @@
+import { type Resource, describeObject } from '../../kubernetes/object.ts';
+import { type Diagnostic, diagnostic } from '../../support/diagnostic.ts';
+import type { Mapping } from '../../yaml/value.ts';
+import { DEPLOYED_HOOKS, hookEventsOf } from '../hook-events.ts';
+
+export interface ChartOutput {
+  readonly resources: readonly Resource[];
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+/** Whether an object is a hook that runs at neither install nor upgrade. */
+export function isSkippedHook(object: Mapping): boolean {
+  const events = hookEventsOf(object);
+  return events.length > 0 && !events.some((event) => DEPLOYED_HOOKS.includes(event));
+}
+
+/** Leaves out the hooks that are never run, and names them all except the tests. */
+export function withoutSkippedHooks(resources: readonly Resource[]): ChartOutput {
+  return {
+    resources: resources.filter(({ object }) => !isSkippedHook(object)),
+    diagnostics: resources.flatMap(warningsAbout),
+  };
+}
+
+function warningsAbout(resource: Resource): Diagnostic[] {
+  const { object } = resource;
+  const events = hookEventsOf(object).filter(
+    (event) => !DEPLOYED_HOOKS.includes(event) && !event.startsWith('test'),
+  );
+  if (events.length === 0) return [];
+  const outcome = isSkippedHook(object) ? 'it is left out' : 'it runs only at install or upgrade';
+  const message = `${describeObject(object)} is a ${events.join(' and ')} hook, which nx-kpt does not run, so ${outcome}.`;
+  return [diagnostic('warning', 'helm-hook-not-run', message, { at: resource })];
+}

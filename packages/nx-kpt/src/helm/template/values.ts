@@ -1,0 +1,100 @@
+import { existsSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { DEFAULT_ENVIRONMENT } from '../../package/output.ts';
+import { mapAsync } from '../../support/collections.ts';
+import { type Diagnostic, DiagnosticError, diagnostic } from '../../support/diagnostic.ts';
+import { didYouMean } from '../../support/words.ts';
+import { filledIn } from '../../values/fill.ts';
+import { scanPatterns } from '../../values/markers.ts';
+import { readYaml } from '../../yaml/read.ts';
+import { type Mapping, isMapping, valueAt } from '../../yaml/value.ts';
+import { writeYaml } from '../../yaml/write.ts';
+import {
+  type HelmRelease,
+  type ReleaseOwner,
+  isValuesOverlay,
+  valuesOverlaysOf,
+} from '../config/releases.ts';
+import type { HelmContext } from '../context.ts';
+
+/** The content of one `--values` flag. */
+export interface ValuesLayer {
+  readonly file: string;
+  readonly text: string;
+}
+
+/** The files that a release may take values from, in order. An overlay need not exist. */
+export function valuesFilesOf({ valuesFiles }: HelmRelease, environment: string): string[] {
+  return valuesFiles.flatMap((file) => [file, ...valuesOverlaysOf(file, environment)]);
+}
+
+/** A release's values, with setters filled in. A later layer overrides an earlier one. */
+export async function valuesLayersOf(
+  context: HelmContext,
+  owner: ReleaseOwner,
+  release: HelmRelease,
+): Promise<ValuesLayer[]> {
+  const { chart, valuesFiles, valuesInline, valuesMerge } = release;
+  const exists = (file: string): boolean => existsSync(join(context.sources.root, file));
+  const read = (file: string): Promise<ValuesLayer> => readLayer(context, owner.directory, file);
+  const paths = valuesFilesOf(release, context.environment).filter(
+    (file) => valuesFiles.includes(file) || exists(file),
+  );
+  const files = await mapAsync(paths, read);
+  if (!valuesInline) return files;
+
+  const inline = { file: owner.file, text: writeYaml(valuesInline, { comments: false }) };
+  if (valuesMerge === 'override') return [...files, inline];
+  if (valuesMerge === 'replace') return [inline];
+  // With `merge`, inline values only fill gaps: in the files, or else in the chart's defaults.
+  const defaults = [posix.join(chart.folder, 'values.yaml')].filter(exists);
+  return [inline, ...(files.length > 0 ? files : await mapAsync(defaults, read))];
+}
+
+/** Warns of a `values.<environment>.yaml` whose environment is not declared, and so never read. */
+export function unusedOverlays(
+  { sources, environments = {} }: HelmContext,
+  { directory }: ReleaseOwner,
+  { valuesFiles }: HelmRelease,
+): Diagnostic[] {
+  const names = [DEFAULT_ENVIRONMENT, ...Object.keys(environments)];
+  return (sources.listing(directory).valuesFiles ?? []).flatMap((file) => {
+    const name = file.split('.').at(-2) ?? '';
+    const isOverlay = valuesFiles.some((named) => isValuesOverlay(file, named));
+    if (!isOverlay || valuesFiles.includes(file) || names.includes(name)) return [];
+    const message = `nx.json has no environment "${name}", so these values are not used.`;
+    const remedy = `${didYouMean(name, names)}Declare it, or list the file in valuesFiles.`;
+    return diagnostic('warning', 'helm-values-unused', message, { at: { file }, remedy });
+  });
+}
+
+export function parseValues({ file, text }: ValuesLayer): Mapping[] {
+  return readYaml(text, file, { allowDuplicateKeys: true }).map(({ value, line }) => {
+    if (isMapping(value)) return value;
+    throw new DiagnosticError('helm-values-invalid', 'the values of a chart must be a mapping.', {
+      at: { file, line },
+      remedy: 'Write each value as "name: value".',
+    });
+  });
+}
+
+/** A file with no markers reaches helm byte for byte. */
+async function readLayer(
+  context: HelmContext,
+  directory: string,
+  file: string,
+): Promise<ValuesLayer> {
+  const layer = { file, text: context.sources.text(file) };
+  if (layer.text.includes('ENC[') && parseValues(layer).some((it) => valueAt(it, 'sops', 'mac'))) {
+    const reason = 'these values are encrypted, and a render decrypts nothing.';
+    throw new DiagnosticError('helm-values-encrypted', reason, {
+      at: { file },
+      remedy: "Encrypt a Secret in the package instead, and name it in the chart's values.",
+    });
+  }
+  if (scanPatterns(layer.text).length === 0) return layer;
+  const texts = await mapAsync(parseValues(layer), async (document) =>
+    writeYaml(await filledIn(context, directory, document, file), { comments: false }),
+  );
+  return { file, text: texts.join('---\n') };
+}

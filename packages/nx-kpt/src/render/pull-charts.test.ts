@@ -1,0 +1,170 @@
+import { execa } from 'execa';
+import { parse } from 'yaml';
+import { ChartServer, chartFiles, helmEnv, helmPackage } from '../../../../e2e/support/charts.ts';
+import { configMap, kptPackage, manifest, setters } from '../../../../e2e/support/fixtures.ts';
+import { describeWith } from '../../../../e2e/support/programs.ts';
+import { pullChartsOf } from './pull-charts.ts';
+import { Renderer } from './renderer.ts';
+import { Packages } from './testing/render.ts';
+
+describeWith(['helm'], 'pulling charts', () => {
+  let server;
+  let variables;
+  beforeEach(async () => {
+    server = await new ChartServer().start();
+    variables = helmEnv();
+  });
+  afterEach(() => server.stop());
+
+  const publish = (name, version, metadata) =>
+    server.publish(name, version, { 'map.yaml': configMap(`${name}-${version}`) }, metadata);
+  const app = (version, repo = server.urls.http, fields = {}) =>
+    new Packages(helmPackage('app', { name: 'web', repo, version }, fields));
+  const contextOf = (packages, settings) => ({ ...packages.context(settings), variables });
+  const pull = (packages, options = {}) => pullChartsOf(contextOf(packages), 'app', options);
+  const namesIn = async (packages, settings) => {
+    const { resources } = await new Renderer(contextOf(packages, settings), () => false).render(
+      'app',
+    );
+    return resources.map(({ object }) => object.metadata.name).sort();
+  };
+
+  test.each(['http', 'oci'])(
+    'over %s vendors a chart with its dependencies, once',
+    async (scheme) => {
+      const repo = server.urls[scheme];
+      const inner = publish('cache', '2.1.0');
+      const dependencies = [{ name: 'cache', version: '2.x', repository: repo }];
+      const digest = publish('web', '1.0.0', { dependencies });
+      const packages = app('1.0.0', repo);
+
+      expect((await pull(packages, { dryRun: true })).lines[0]).toMatch(/^Would pull web 1.0.0/);
+      expect(packages.exists('app/charts')).toBe(false);
+      expect((await pull(packages)).lines).toEqual([
+        `Pulled web 1.0.0 from ${repo} into app/charts/web.`,
+      ]);
+      expect(parse(packages.read('app/charts.lock')).charts).toMatchObject([
+        { folder: 'charts/web', digest, dependencies: [{ version: '2.1.0', digest: inner }] },
+      ]);
+
+      server.requests = [];
+      expect((await pull(packages)).lines).toEqual([]);
+      expect(await namesIn(packages)).toEqual(['cache-2.1.0', 'web-1.0.0']);
+      expect(server.requests).toEqual([]);
+
+      expect(await pull(packages, { check: true })).toMatchObject({ isOutdated: false });
+      publish('web', '1.1.0');
+      publish('web', '2.0.0-rc.1');
+      expect(await pull(packages, { check: true })).toEqual({
+        isOutdated: true,
+        lines: [
+          expect.stringMatching(
+            /web 1.0.0, and 1.1.0 is newer. Change the version in app.helm.yaml/,
+          ),
+        ],
+      });
+    },
+  );
+
+  test('restores the locked versions in a fresh clone, and moves on only with --update', async () => {
+    publish('cache', '2.1.0');
+    const dependencies = [{ name: 'cache', version: '2.x', repository: server.urls.http }];
+    publish('web', '1.0.0', { dependencies });
+    const packages = app('1.x');
+    await pull(packages);
+    publish('cache', '2.2.0');
+    publish('web', '1.1.0');
+
+    await pull(packages.write({ 'app/charts': null }));
+    expect(await namesIn(packages)).toEqual(['cache-2.1.0', 'web-1.0.0']);
+    await pull(packages, { update: true });
+    expect(await namesIn(packages)).toEqual(['web-1.1.0']);
+  });
+
+  test('follows the lock of another branch, where git ignores the chart', async () => {
+    publish('web', '1.0.0');
+    const packages = app('1.x');
+    await pull(packages);
+    const lock = packages.read('app/charts.lock');
+    publish('web', '1.1.0');
+    await pull(packages, { update: true });
+    await pull(packages.write({ 'app/charts.lock': lock }));
+    expect(await namesIn(packages)).toEqual(['web-1.0.0']);
+  });
+
+  test('restores a template that this checkout lacks', async () => {
+    publish('web', '1.0.0');
+    const packages = app('1.0.0');
+    await pull(packages);
+    await pull(packages.write({ 'app/charts/web/templates': null }));
+    expect(await namesIn(packages)).toEqual(['web-1.0.0']);
+  });
+
+  test('refuses a version that was published again with other content', async () => {
+    publish('web', '1.0.0');
+    const packages = app('1.0.0');
+    await pull(packages);
+    publish('web', '1.0.0', { description: 'changed' });
+    packages.write({ 'app/charts': null });
+    await expect(pull(packages)).rejects.toMatchObject({ code: 'chart-digest-mismatch' });
+    expect(packages.exists('app/charts')).toBe(false);
+  });
+
+  test('replaces an edited chart only with --force, and does not take CRLF for an edit', async () => {
+    for (const version of ['1.0.0', '1.1.0', '1.2.0']) publish('web', version);
+    const packages = app('1.0.0');
+    const template = 'app/charts/web/templates/map.yaml';
+    await pull(packages);
+    packages.write({ [template]: packages.read(template).replaceAll('\n', '\r\n') });
+    await pull(packages.edit('app/helm.yaml', '1.0.0', '1.1.0'));
+
+    packages.edit(template, 'web-1.1.0', 'edited').edit('app/helm.yaml', '1.1.0', '1.2.0');
+    await expect(pull(packages)).rejects.toMatchObject({ code: 'chart-edited' });
+    expect(packages.read(template)).toContain('edited');
+    await pull(packages, { force: true });
+    expect(await namesIn(packages)).toEqual(['web-1.2.0']);
+  });
+
+  test("keeps each environment's version, and removes one that is no longer used", async () => {
+    for (const version of ['1.0.0', '2.0.0']) publish('web', version);
+    const files = { 'setters.staging.yaml': setters({ version: '2.0.0' }) };
+    const packages = app('1.0.0', undefined, { values: { version: '1.0.0' }, files });
+    await pull(packages.edit('app/helm.yaml', '1.0.0', '1.0.0 # kpt-set: ${version}'));
+    expect(await namesIn(packages, { environment: 'staging' })).toEqual(['web-2.0.0']);
+    expect(await namesIn(packages, { environment: 'prod' })).toEqual(['web-1.0.0']);
+
+    await pull(packages.write({ 'app/setters.staging.yaml': null }));
+    expect(packages.exists('app/charts/web-2.0.0')).toBe(false);
+  });
+
+  test("gives the user's own chart its dependencies, and never touches the chart", async () => {
+    publish('cache', '2.1.0');
+    const dependencies = [{ name: 'cache', version: '2.x', repository: server.urls.http }];
+    const packages = app('1.0.0', 'oci://127.0.0.1:1').write(
+      chartFiles('app/charts/web', { 'own.yaml': configMap('own') }, { dependencies }),
+    );
+    await Promise.all([pull(packages), pull(packages)]);
+    expect(await namesIn(packages)).toEqual(['cache-2.1.0', 'own']);
+  });
+
+  test("vendors a kustomization's helmCharts where kustomize looks", async () => {
+    publish('web', '1.0.0');
+    const helmCharts = [{ name: 'web', version: '1.0.0', repo: server.urls.http }];
+    const packages = new Packages(
+      kptPackage('app', { 'kustomization.yaml': manifest({ helmCharts }) }),
+    );
+    await pull(packages);
+    expect(packages.exists('app/charts/web-1.0.0/web/Chart.yaml')).toBe(true);
+  });
+
+  test('logs in as "helm repo add" was told, and writes no credentials', async () => {
+    publish('web', '1.0.0');
+    server.login = 'reader:open-sesame';
+    const packages = app('1.0.0');
+    await expect(pull(packages)).rejects.toMatchObject({ code: 'chart-pull-failed' });
+    const login = ['--username=reader', '--password=open-sesame'];
+    await execa('helm', ['repo', 'add', 'private', server.urls.http, ...login], { env: variables });
+    await pull(packages);
+    expect(packages.read('app/charts.lock')).not.toContain('sesame');
+  });
+});

@@ -1,0 +1,38 @@
+import { type ChartPullOptions, type ChartPullResult, pullCharts } from '../helm/pull/pull.ts';
+import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
+import { Sources } from '../package/sources.ts';
+import { flatMapAsync } from '../support/collections.ts';
+import { Values } from '../values/values.ts';
+import { buildsOf } from './builders/builders.ts';
+import { type RenderContext, createRenderContext, packagesOf } from './context.ts';
+import { isInEnvironment } from './environments/membership.ts';
+
+/** Vendors the charts that a project renders in any environment. Call it after the upstream pull. */
+export async function pullChartsOf(
+  workspace: RenderContext,
+  project: string,
+  options: ChartPullOptions,
+): Promise<ChartPullResult> {
+  // Read afresh, since the upstream pull may just have written the package.
+  const sources = new Sources(workspace.sources.root);
+  const contextFor = (environment: string): RenderContext => {
+    const values = new Values(sources, { environment, runtimeValues: 'skip' });
+    return createRenderContext({ ...workspace, sources, environment, values });
+  };
+  const base = contextFor(DEFAULT_ENVIRONMENT);
+  const contexts = [base, ...Object.keys(workspace.environments ?? {}).map(contextFor)];
+
+  const results: ChartPullResult[] = [];
+  for (const directory of packagesOf(base, project)) {
+    const charts = await flatMapAsync(contexts, async (context) => {
+      const used = (await buildsOf(context, directory)).flatMap((build) => build.charts);
+      return used.length > 0 && isInEnvironment(context, directory) ? used : [];
+    });
+    const { variables } = workspace;
+    results.push(await pullCharts(sources.root, directory, charts, { ...options, variables }));
+  }
+  return {
+    lines: results.flatMap(({ lines }) => lines),
+    isOutdated: results.some(({ isOutdated }) => isOutdated),
+  };
+}

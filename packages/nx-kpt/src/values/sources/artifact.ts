@@ -1,0 +1,114 @@
+import { posix } from 'node:path';
+import { ANNOTATIONS, splitList } from '../../package/annotations.ts';
+import type { Kptfile } from '../../package/kptfile.ts';
+import type { Sources } from '../../package/sources.ts';
+import { DiagnosticError, attempt } from '../../support/diagnostic.ts';
+import { escapes } from '../../support/paths.ts';
+import { didYouMean } from '../../support/words.ts';
+import { type Value, entriesOf, isCollection } from '../../yaml/value.ts';
+import { type BuildArtifact, type ValueSource, placeholderFor } from './source.ts';
+
+/** `project:target#file`, or `project:target#file#field` for a field of a JSON file. */
+interface Reference extends BuildArtifact {
+  readonly text: string;
+  readonly field: string | undefined;
+}
+
+/** An entry of `from-target`: a lone reference, or a text with references in braces. */
+interface FromTargetEntry {
+  readonly name: string;
+  readonly parts: readonly (string | Reference)[];
+}
+
+const REFERENCE = /^([^:#\s]+):([^#\s]+)#([^#]+)(?:#([^#]+))?$/;
+
+/** The files that the Kptfile's `from-target` annotation names, which Nx targets write. */
+export const artifactSource: ValueSource = {
+  inputs: ({ sources, directory }) => ({
+    artifacts: entriesIn(sources.kptfile(directory))
+      .flatMap(referencesOf)
+      .map(({ project, target, file, at }) => ({ project, target, file, at })),
+  }),
+  read({ sources, directory, scope: { runtimeValues = 'read' } }) {
+    if (runtimeValues === 'skip') return [];
+    const valueOf = (reference: Reference): string =>
+      runtimeValues === 'read' ? readReference(sources, reference) : placeholderFor(reference.text);
+    return entriesIn(sources.kptfile(directory)).map((entry) => {
+      const origins = referencesOf(entry).map(({ text }) => text);
+      const setter = { name: entry.name, directory, origin: origins.join(' and ') };
+      const value = attempt(() =>
+        entry.parts.map((part) => (typeof part === 'string' ? part : valueOf(part))).join(''),
+      );
+      return value instanceof DiagnosticError ? { ...setter, error: value } : { ...setter, value };
+    });
+  },
+};
+
+function entriesIn(kptfile: Kptfile): FromTargetEntry[] {
+  return splitList(kptfile.annotations[ANNOTATIONS.fromTarget]).map((entry) => {
+    const at = kptfile.locate('metadata', 'annotations', ANNOTATIONS.fromTarget);
+    const invalid = (reason: string): DiagnosticError =>
+      new DiagnosticError('from-target-invalid', `${ANNOTATIONS.fromTarget} has ${reason}.`, {
+        at,
+        remedy:
+          "Write it like this, with the path from the workspace's root: image=svc:build#dist/svc.txt",
+      });
+    const parseReference = (text: string): Reference => {
+      const [, project, target, path, field] = REFERENCE.exec(text) ?? [];
+      if (!project || !target || !path)
+        throw invalid(`"${text}" where project:target#file belongs`);
+      if (escapes(path)) throw invalid(`the path ${path}, which is outside the workspace`);
+      return { text, project, target, file: posix.normalize(path), field, at };
+    };
+
+    const [, name, template] = /^([^=\s]+)\s*=\s*(.+)$/.exec(entry) ?? [];
+    if (!name || !template) throw invalid('an entry that is not setter=project:target#file');
+    const pieces = template.includes('{') ? template.split(/\$?\{([^{}]*)\}/) : ['', template];
+    if (pieces.some((piece) => /[{}]/.test(piece))) throw invalid('a brace that is not closed');
+    return {
+      name,
+      parts: pieces.map((piece, index) => (index % 2 === 0 ? piece : parseReference(piece))),
+    };
+  });
+}
+
+function referencesOf({ parts }: FromTargetEntry): Reference[] {
+  return parts.filter((part) => typeof part !== 'string');
+}
+
+function readReference(sources: Sources, reference: Reference): string {
+  const { project, target, file, field, at } = reference;
+  const subject = `${file}, which ${project}:${target} should write,`;
+  if (sources.digest(file) === 'missing') {
+    throw new DiagnosticError('target-file-missing', `${subject} does not exist.`, {
+      at,
+      remedy: `Run: nx run ${project}:${target}. If it has run, check the path, and that the target lists the file in its outputs.`,
+    });
+  }
+  const invalid = (reason: string, remedy = 'Check what the target writes.'): DiagnosticError =>
+    new DiagnosticError('target-file-invalid', `${subject} ${reason}.`, { at, remedy });
+
+  const text = sources.text(file).trim();
+  if (text === '') throw invalid('is empty');
+  if (field === undefined) return text;
+
+  let document: Value;
+  try {
+    document = JSON.parse(text) as Value;
+  } catch {
+    throw invalid('is not JSON', `Remove "#${field}" to use the whole text of the file.`);
+  }
+  const fields = new Map(scalarsIn(document, []));
+  const value = fields.get(field)?.trim();
+  if (value) return value;
+  throw invalid(
+    `has no value in the field "${field}"`,
+    `${didYouMean(field, fields.keys())}The field must hold a text, a number or a boolean.`,
+  );
+}
+
+/** Each scalar under its dotted path. A key may itself hold dots, as `containerimage.digest` does. */
+function scalarsIn(value: Value, path: readonly string[]): [path: string, text: string][] {
+  if (!isCollection(value)) return value === null ? [] : [[path.join('.'), String(value)]];
+  return entriesOf(value).flatMap(([key, child]) => scalarsIn(child, [...path, String(key)]));
+}
