@@ -25,7 +25,7 @@ const REPLACED_CALL = new RegExp(`${TEXT_OR_COMMENT.source}|\\b(has|matches)(?=\
 /** Syntax that the library cannot parse: `[?a]`, `{?a: b}`, quoted field names and `Type{}`. */
 const UNSUPPORTED_SYNTAX = /[[{,]\s*\?|`|\w\s*\{/;
 
-/** The library's messages for these quote a value. */
+/** Replacements for those of the library's messages that quote a value. */
 const SAFE_REASONS: Readonly<Record<string, string>> = {
   bool_conversion_error: 'a string is not a bool',
   invalid_duration: 'a string is not a duration',
@@ -83,7 +83,7 @@ export class Cel {
     );
     try {
       const program = this.#environment.parse(renamed);
-      // A mistake of type cannot be told from an overload that only the server has.
+      // Call a type error unsupported, since it may be an overload that only the server has.
       const { error } = program.check();
       return error ? { failure: 'unsupported', reason: reasonOf(error) } : program;
     } catch (error) {

@@ -2,7 +2,7 @@ import { type Environment, Optional } from '@marcbachmann/cel-js';
 import { lazy } from '../support/collections.ts';
 import { compareValues, define, defineNamespace, fail } from './library.ts';
 
-/** The server's budget for one expression ends a longer range too. */
+/** The longest range. The server's budget for one expression would stop a longer one too. */
 const MAX_RANGE = 1_000_000n;
 
 type List = readonly unknown[];

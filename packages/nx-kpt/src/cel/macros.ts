@@ -142,7 +142,7 @@ function asBool(value: unknown): boolean {
   return typeof value === 'boolean' ? value : fail('a predicate must give a bool');
 }
 
-/** Whether `test` gives `wanted` for an entry. As with `||`, that outweighs an error in another. */
+/** Whether `test` gives `wanted` for any entry. As with `||`, a match outweighs others' errors. */
 function some(range: unknown, test: Body, wanted: boolean): boolean {
   const errors: unknown[] = [];
   for (const entry of entries(range)) {

@@ -48,7 +48,7 @@ export class UnexpectedAnswerError extends DiagnosticError {
   }
 }
 
-/** Whether an error is a 404, from whatever source. It still needs evidence to be believed. */
+/** Whether an error is a 404, whether from Kubernetes or from a gateway in front of it. */
 export function isUnconfirmed404(error: unknown): error is UnexpectedAnswerError {
   return error instanceof UnexpectedAnswerError && error.response.status === 404;
 }

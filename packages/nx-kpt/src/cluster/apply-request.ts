@@ -15,7 +15,7 @@ export function applyRequest(
   };
 }
 
-/** No stored object has this version, so applying it fails with a conflict if the object exists. */
+/** Sets a version that no stored object has, so that the apply conflicts if the object exists. */
 export function onlyIfNew(object: KubeObject): KubeObject {
   return { ...object, metadata: { ...object.metadata, resourceVersion: '1' } };
 }

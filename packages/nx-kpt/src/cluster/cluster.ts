@@ -47,7 +47,7 @@ const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.
 /** A gateway's 404 may last only a moment, and so may Kubernetes' own while a CRD is changing. */
 const ATTEMPTS_AFTER_404 = 8;
 
-/** The objects behind one context. A 404 from here is Kubernetes' own word that one is absent. */
+/** The objects behind one context. It throws a 404 only if Kubernetes confirms the absence. */
 export class Cluster {
   readonly context: Context;
   readonly discovery: Discovery;
@@ -190,7 +190,7 @@ function createClient(context: Context): Client {
   return { connection, discovery: new Discovery(connection), lists: new Map() };
 }
 
-/** A write can also fail for want of another object, such as a binding's role. */
+/** Whether a Status is about this object, and not another that it needs, such as a binding's role. */
 function isStatusAbout(body: Mapping | undefined, address: Address, { method }: Request): boolean {
   const name = body?.kind === 'Status' ? stringAt(body, 'details', 'name') : undefined;
   if (!name) return false;

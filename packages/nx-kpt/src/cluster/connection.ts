@@ -21,7 +21,7 @@ export interface Request extends HttpRequest {
 const REQUESTS_AT_ONCE = 16;
 /** How long a server may be busy, or away for a restart. */
 const RETRY_SECONDS = 45;
-/** A server that has never answered may be the wrong one, so it gets less time. */
+/** The shorter retry time for a server that has never answered, which may be the wrong one. */
 const FIRST_CONTACT = { restartSeconds: 30, idleSeconds: 15 };
 const IN_CONTACT = { restartSeconds: RETRY_SECONDS, idleSeconds: 70 };
 /** For failures that a restart can cause, but that more often come from the configuration. */
@@ -32,7 +32,7 @@ const RESTART_ERRORS = new Set(['ECONNREFUSED', 'ECONNRESET', 'EPIPE']);
 const UNAVAILABLE = new Set([502, 503, 504]);
 /** The checks of /readyz that fail while a server starts. */
 const STARTUP_CHECKS = /^\[-\](poststarthook|informer-sync|autoregister-completion)/m;
-/** These come with a 500 too. The caller waits for webhooks, and the others are permanent. */
+/** Messages of a 500 that is not retried. The caller waits for webhooks; the others are permanent. */
 const NOT_TRANSIENT =
   /typed patch object|unable to convert unstructured|too large|larger than max|failed calling webhook/;
 

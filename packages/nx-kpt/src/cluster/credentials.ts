@@ -12,11 +12,11 @@ import { createAgent } from './proxy.ts';
 
 export interface Credentials {
   readonly endpoint: Endpoint;
-  /** In milliseconds since the epoch. It is brought forward when the server refuses them. */
+  /** In milliseconds since the epoch. The credentials expire at once if the server refuses them. */
   expiresAt: number;
 }
 
-/** A kubelet rotates the token in a pod's file. */
+/** How long a token from a file is used, since a kubelet rotates the token in a pod's file. */
 const TOKEN_FILE_MILLISECONDS = 60_000;
 
 /** How to reach a context's server as its user. */
@@ -64,7 +64,7 @@ async function endpointOf(config: ContextConfig, { token, cert, key }: Login): P
   const username = stringAt(user, 'username');
   const ca = dataOrFile(cluster, 'certificate-authority');
   const tls = protocol === 'https:' && {
-    // Made once, as it takes longer than a handshake.
+    // Make the TLS context once, as that takes longer than a handshake.
     secureContext: createSecureContext({ ca, cert, key }),
     servername: stringAt(cluster, 'tls-server-name') || undefined,
     ...(cluster['insecure-skip-tls-verify'] === true && { rejectUnauthorized: false }),

@@ -78,7 +78,7 @@ export class Discovery {
     return kindsIn(await document).some((served) => served.kind === kind);
   }
 
-  /** Only what was found is trusted from before, as a CRD may have arrived since. */
+  /** Searches the cache, and then asks the server again on a miss, since a CRD may have arrived. */
   async #search<T>(
     path: string,
     look: (document: Mapping | undefined) => Promise<T | undefined> | T | undefined,
@@ -91,8 +91,8 @@ export class Discovery {
   }
 
   /**
-   * Gives undefined for a group or version that is not served. Kubernetes' 404 for those is plain
-   * text like a gateway's, so the evidence is that its list of groups lacks them.
+   * Gives undefined for a group or version that is not served. It confirms that in the list of
+   * groups, since Kubernetes' 404 for those is plain text like a gateway's.
    */
   async #fetch(path: string, retrySeconds?: number): Promise<Mapping | undefined> {
     for (let attempt = 1; ; attempt++) {

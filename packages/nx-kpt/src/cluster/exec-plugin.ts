@@ -13,7 +13,7 @@ export async function execPluginLogin(config: ContextConfig, exec: Mapping): Pro
   const fail = (reason: string, remedy?: string): Error =>
     loginError(config, 'credential-plugin-failed', `the plugin ${command} ${reason}`, remedy);
 
-  // Nx may be reading the terminal too, so only a plugin that cannot do without it gets it.
+  // Give the terminal only to a plugin that requires it, since Nx may be reading it too.
   const interactive = exec.interactiveMode === 'Always';
   if (interactive && !isatty(0)) {
     throw fail(

@@ -91,7 +91,7 @@ function read(file: string): KubeconfigFile {
     const text = new TextDecoder().decode(readFileSync(file));
     return { file, content: readYaml(text, file, { allowDuplicateKeys: true })[0]?.value };
   } catch (error) {
-    // With a line in its location, the error would be printed with that line, which may be a token.
+    // Give the error no line, since printing that line could show a token.
     const reason = `cannot read the kubeconfig: ${messageOf(error)}`;
     const remedy =
       error instanceof DiagnosticError

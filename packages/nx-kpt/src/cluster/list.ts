@@ -3,7 +3,7 @@ import { ignoring } from './api-status-error.ts';
 import type { Cluster, ListOptions } from './cluster.ts';
 import type { KindName } from './discovery.ts';
 
-/** For kinds that a package need not declare: a user who may not list them sees none. */
+/** Lists objects, or gives none if the user may not list their kind. */
 export async function listIfAllowed(
   cluster: Cluster,
   kind: KindName,

@@ -3,7 +3,7 @@ import { DiagnosticError } from '../support/diagnostic.ts';
 import type { Variables } from '../support/program.ts';
 import { type Mapping, stringAt } from '../yaml/value.ts';
 
-/** A context's entries in the kubeconfig, and the run that uses them. */
+/** A context's entries in the kubeconfig, and the settings of the command that uses them. */
 export interface ContextConfig {
   readonly name: string;
   readonly server: string;

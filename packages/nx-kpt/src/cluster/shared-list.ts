@@ -14,8 +14,8 @@ const FEW = 3;
 const BYTES_PER_OBJECT = 32 * 1024;
 
 /**
- * One list of a kind in a namespace, shared by all the packages that read objects from it. A list
- * also holds other people's objects, so it may be only as long as the number of ours justifies.
+ * One list of a kind in a namespace, shared by all the packages that read objects from it. Its size
+ * is limited by the number of objects that we want, since it also holds other people's.
  */
 export class SharedList {
   readonly #list: BoundedList;

@@ -17,7 +17,7 @@ import {
 import { writeField, writeYaml } from '../yaml/write.ts';
 
 const BOOKKEEPING = ['creationTimestamp', 'generation', 'managedFields', 'resourceVersion', 'uid'];
-/** It repeats the whole object. */
+/** Left out of diffs, since it repeats the whole object. */
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 /**

@@ -17,8 +17,8 @@ export const applySettersV02: KrmFunction = {
 };
 
 /**
- * The image also fails when no field of the whole tree matches. To check that, every package would
- * have to render with all the others, so `set` warns about unused values instead.
+ * Unlike the image, it does not fail when no field of the tree matches, as checking that would
+ * render every package with all the others. `set` warns about unused values instead.
  */
 export const applySettersV01: KrmFunction = {
   scope: 'resource',

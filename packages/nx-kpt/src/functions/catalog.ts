@@ -30,7 +30,7 @@ import { isVersionRange, newestInRange } from './versions.ts';
 interface Entry {
   /** Lists of tags that behave alike. */
   readonly versions: Readonly<Record<string, KrmFunction>>;
-  /** The last release before the catalog left gcr.io. Floating tags there stay at it. */
+  /** The last version before the catalog left gcr.io. Floating tags there stay at it. */
   readonly lastOnGcr: string;
 }
 
@@ -143,7 +143,7 @@ const CATALOG: Readonly<Record<string, Entry>> = {
   },
 };
 
-/** The built-in that behaves as an image does. Any other release must run as a container. */
+/** The built-in that behaves as an image does. Any other version must run as a container. */
 export function findBuiltIn(image: Image): KrmFunction | undefined {
   const { name, digest } = image;
   const entry = Object.hasOwn(CATALOG, name) ? CATALOG[name] : undefined;

@@ -17,11 +17,11 @@ export interface KrmFunction {
    * package can be rendered apart from the others. `set`: it must see the whole tree.
    */
   readonly scope: 'resource' | 'set';
-  /** Set for one that starts a program or runs the user's code, which building the graph never does. */
+  /** Set if it starts a program or runs the user's code. Making the project graph skips it. */
   readonly skippedByGraph?: boolean;
   /** What it reads besides its resources and config. This may start no program. */
   inputs?(call: FunctionCall): FunctionInputs;
-  /** Names the program that it runs, so that no cached render outlives that program. */
+  /** Identifies the program that it runs, so that a change of that program invalidates the cache. */
   identity?(call: FunctionCall): Promise<ProgramIdentity>;
   run(input: FunctionInput, call: FunctionCall): FunctionOutput | Promise<FunctionOutput>;
 }
@@ -43,7 +43,7 @@ export interface FunctionContext {
   readonly sources: Sources;
   readonly environment: string;
   readonly values: Values;
-  /** Is told the secret values that rendering reads, before any message can quote them. */
+  /** Collects the secret values that rendering reads, before any message can quote them. */
   readonly secrets: SecretMasker;
   /** The environment variables for the programs that a function starts. */
   readonly variables?: Variables;
@@ -66,7 +66,7 @@ export interface FunctionInputs {
 export type ProgramIdentity = string | { readonly uncacheable: string };
 
 export interface FunctionInput {
-  /** The function's own to change, so it may return these very objects. */
+  /** The function may change these objects, and return them. */
   readonly resources: readonly Resource[];
   /** Not to be changed. */
   readonly config: KubeObject | undefined;

@@ -38,7 +38,7 @@ export const setImageV02 = setImage({
   refusesUnknown: true,
 });
 
-/** This build misspells `initContainers`, and so never changes them. */
+/** This version misspells `initContainers`, and so never changes them. */
 export const setImageUnstable = setImage({
   fields: [
     ...imagesOfPod(['containers'], { kind: 'Pod' }),

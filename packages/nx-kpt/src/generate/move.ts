@@ -78,7 +78,7 @@ function requireDestination(
   );
 }
 
-/** At a tag or a commit, the blueprint is still where it was. */
+/** Drops the references to a blueprint at a tag or a commit, where it has not moved. */
 async function withoutPinned(
   tree: FileTree,
   sources: Sources,
@@ -114,7 +114,7 @@ function relink(path: string, link: File, relocate: Relocate): File {
   return textFile(pathBetween(posix.dirname(relocate(path)), relocate(referent)), 'link');
 }
 
-/** What git ignored, such as pulled content, stays ignored. */
+/** Updates `.gitignore`, so that ignored files such as pulled content stay ignored after the move. */
 function rewriteGitignore(tree: FileTree, relocate: Relocate): void {
   if (!tree.has('.gitignore')) return;
   const before = tree.read('.gitignore');
@@ -125,7 +125,7 @@ function rewriteGitignore(tree: FileTree, relocate: Relocate): void {
   if (after !== before) tree.write('.gitignore', after);
 }
 
-/** A package's folder decides whose pipelines run over it, and whether it is deployed. */
+/** Warns if the new folder changes which pipelines run over the package, or whether it is deployed. */
 function warnOfChanges(
   tree: FileTree,
   sources: Sources,

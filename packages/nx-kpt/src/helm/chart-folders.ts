@@ -20,7 +20,7 @@ export function chartFoldersOf(root: string, { folder }: ChartReference): string
   return unique(layoutOf(root, folder).values());
 }
 
-/** Copies a chart to `target`, with its `file://` dependencies where helm looks for them. */
+/** Copies a chart to `destination`, with its `file://` dependencies where helm looks for them. */
 export function stageChart(sources: Sources, folder: string, destination: string): void {
   for (const [place, source] of layoutOf(sources.root, folder)) {
     for (const file of sources.filesBelow(source)) {

@@ -25,7 +25,7 @@ export async function helmIdentities(context: HelmContext): Promise<string[]> {
   return [await version.text, kubeVersionOf(context)];
 }
 
-/** With all three numbers, since Helm 3 and 4 complete a shorter version differently. */
+/** The version with all three numbers, since Helm 3 and 4 complete a shorter one differently. */
 export function kubeVersionOf({ kubernetesVersion }: HelmContext): string {
   return kubernetesVersion.trim().replace(/^v?\d+\.\d+$/, '$&.0');
 }

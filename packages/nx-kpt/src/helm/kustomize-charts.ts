@@ -33,7 +33,7 @@ export function kustomizeChartsOf(
   return entries.map((path) => {
     const entry = mappingAt(document, ...path);
     const fields = Object.entries(textsOf(entry));
-    // The deprecated helmChartInflationGenerator has the second name of each pair.
+    // Each second name is the field's name in the deprecated helmChartInflationGenerator.
     const text = (...names: string[]): string | undefined =>
       fields.find(([key]) => names.includes(key.toLowerCase()))?.[1] || undefined;
     const name = text('name', 'chartname') ?? '';

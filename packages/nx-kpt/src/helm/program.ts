@@ -20,7 +20,7 @@ export async function helmVersion(env: ProgramOptions['env']): Promise<string> {
   return (await runProgram('helm', ['version', '--short'], { env })).stdout.toString();
 }
 
-/** `--name=value`, or nothing for no value. In this form a value is never taken for a flag. */
+/** `--name=value`, or nothing for no value. In this form helm never takes a value for a flag. */
 export function flag(name: string, value: string | undefined): string[] {
   return value === undefined ? [] : [`--${name}=${value}`];
 }

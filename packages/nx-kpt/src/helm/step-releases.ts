@@ -66,7 +66,7 @@ async function releasesOf(
   });
 }
 
-/** The release as earlier steps have left its config. They cannot change which files it reads. */
+/** Reads a release from the config as earlier steps left it. Fails if they changed its files. */
 export async function currentRelease(
   context: HelmContext,
   { config, release, index }: DeclaredRelease,

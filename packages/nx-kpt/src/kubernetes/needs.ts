@@ -39,7 +39,7 @@ export function needsOf(resource: Resource): Need[] {
   return needs;
 }
 
-/** Kubernetes deletes a token Secret whose ServiceAccount does not exist. */
+/** The ServiceAccount of a token Secret, without which Kubernetes deletes the Secret. */
 function accountOfToken(object: KubeObject): string | undefined {
   const isToken = object.kind === 'Secret' && object.type === 'kubernetes.io/service-account-token';
   return isToken ? annotationOf(object, 'kubernetes.io/service-account.name') : undefined;

@@ -1,10 +1,10 @@
-/** An API version of a kind that Kubernetes stopped serving. Releases are the 22 of 1.22. */
+/** An API version of a kind that Kubernetes stopped serving. Its numbers are the 22 of 1.22. */
 export interface Removal {
   readonly apiVersion: string;
   readonly kind: string;
   readonly deprecatedIn: number;
   readonly removedIn: number;
-  /** The stable version to use, and the first release to serve it. PodSecurityPolicy has none. */
+  /** The stable API version, and the first Kubernetes to serve it. PodSecurityPolicy has none. */
   readonly replacement?: { readonly apiVersion: string; readonly since: number };
 }
 
@@ -76,7 +76,7 @@ export function removalOf(apiVersion: string, kind: string): Removal | undefined
   return REMOVALS.find((removal) => removal.apiVersion === apiVersion && removal.kind === kind);
 }
 
-/** The first release to serve an API version that replaced a removed one, or else 0. */
+/** The first minor version to serve an API version that replaced a removed one, or else 0. */
 export function introductionOf(apiVersion: string, kind: string): number {
   const old = REMOVALS.find((it) => it.kind === kind && it.replacement?.apiVersion === apiVersion);
   return old?.replacement?.since ?? 0;

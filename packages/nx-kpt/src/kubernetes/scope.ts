@@ -30,7 +30,7 @@ const CLUSTER_SCOPED: Record<string, readonly string[]> = {
   ],
 };
 
-/** Whether a kind is one of Kubernetes' own that has no namespace. A custom kind's CRD says for it. */
+/** Whether a kind is one of Kubernetes' own that has no namespace. False for any custom kind. */
 export function isClusterScoped({ group, kind }: Pick<Identity, 'group' | 'kind'>): boolean {
   return Object.hasOwn(CLUSTER_SCOPED, group) && CLUSTER_SCOPED[group]?.includes(kind) === true;
 }

@@ -1,8 +1,8 @@
 import { type Location, DiagnosticError } from '../support/diagnostic.ts';
 
 /**
- * The 34 of `1.34`, `v1.34` or `1.34.2`. The command line hands over 1.30 as the number 1.3, which
- * cannot mean the release of 2016.
+ * The 34 of `1.34`, `v1.34` or `1.34.2`. The number 1.3 is read as 1.30, since that is how the
+ * command line hands over 1.30.
  */
 function parseMinorVersion(version: unknown, at?: Location): number {
   const text = typeof version === 'number' ? version.toFixed(2) : String(version);
@@ -18,7 +18,7 @@ function parseMinorVersion(version: unknown, at?: Location): number {
   );
 }
 
-/** The release that an option names, or else the one in nx.json. */
+/** The minor version that an option names, or else the one in nx.json. */
 export function chooseMinorVersion(option: unknown, setting: string): number {
   return option === undefined
     ? parseMinorVersion(setting, { file: 'nx.json' })

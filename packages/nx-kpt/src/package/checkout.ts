@@ -10,7 +10,7 @@ export interface Checkout {
   readonly remotes: readonly string[];
 }
 
-/** Reads git's own files, because building the graph runs no program. */
+/** Finds the checkout from git's own files, because making the project graph starts no program. */
 export function findCheckout(folder: string): Checkout | undefined {
   const entry = join(folder, '.git');
   if (!existsSync(entry))

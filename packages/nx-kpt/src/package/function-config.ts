@@ -21,8 +21,8 @@ export function configFilesOf(kptfile: Kptfile): string[] {
 }
 
 /**
- * The files that hold the resources which steps name with `configRef`. Where a reference has no
- * match, an edit of any manifest could be the cause or the cure, so all of them count.
+ * The files that hold the resources which steps name with `configRef`. For a reference with no
+ * match it lists all manifests, since an edit of any of them could add the resource.
  */
 export function referencedFilesOf(
   sources: Sources,
@@ -105,10 +105,10 @@ function findReferenced(sources: Sources, kptfile: Kptfile, reference: ConfigRef
   return remember(sources.shared(foundReferences), reference, () =>
     sources
       .listing(directory)
-      // An overlay often has the same name as the setters that it overlays.
+      // Skip overlays, which often have the same name as the setters that they overlay.
       .manifests.filter((file) => overlayEnvironmentOf(directory, file) === undefined)
       .flatMap((file) => {
-        // The render of this package reports a file that cannot be read.
+        // Skip a file that cannot be read. The render of this package reports it.
         const parsed = attempt(() => parseResources(sources.text(file), file, directory));
         return parsed instanceof DiagnosticError ? [] : parsed;
       })

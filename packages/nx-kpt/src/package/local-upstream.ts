@@ -14,8 +14,8 @@ export function localUpstreamOf(sources: Sources, directory: string): string | u
 }
 
 /**
- * How to name a workspace folder as an upstream. It holds in every clone, on every branch and
- * wherever the instance is moved. kpt renders such a package, but updates only from a URL.
+ * The upstream that names a workspace folder. It works in every clone, on every branch and wherever
+ * the package is moved. kpt renders such a package, but updates only from a URL.
  */
 export function localSourceFor(root: string, folder: string): GitSource {
   const directory = joinPath('/', pathFrom(repositoryRoot(root), join(root, folder)));
@@ -32,7 +32,7 @@ export function isInThisRepository(root: string, directory: string, source: GitS
     const isRepository = ['.git', 'HEAD'].some((name) => existsSync(join(path, name)));
     if (!isRepository) return !escapes(pathFrom(top, path));
   }
-  // A remote may be another project's repository, so the folder has to be here as well.
+  // Require the folder to exist here too, since a remote may be another project's repository.
   const folder = workspaceFolderOf(root, source);
   return (
     (findCheckout(root)?.remotes ?? []).some((remote) => isSameRepo(remote, address)) &&

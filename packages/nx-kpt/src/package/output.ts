@@ -32,8 +32,8 @@ export function formatOutput(resources: readonly Resource[]): string {
 }
 
 /**
- * Makes the resources all that the folder holds, since Nx caches it whole. The file is never
- * missing meanwhile, as another run may be reading it. `staging` is that of `replaceFiles`.
+ * Replaces the folder's whole content with the resources, since Nx caches it whole. The file is
+ * swapped in one step, as another process may be reading it. For `staging`, see `replaceFiles`.
  */
 export function writeOutput(
   root: string,

@@ -23,7 +23,7 @@ export function isInResourcePaths(path: string, paths: readonly string[] | undef
   return paths?.some((listed) => isWithin(path, listed)) ?? true;
 }
 
-/** A misspelt path would leave objects out of the output, and the next apply would prune them. */
+/** Fails for a listed path that does not exist, since the next apply would prune its objects. */
 export function requireResourcePaths(root: string, kptfile: Kptfile): void {
   const listed = kptfile.annotations[ANNOTATIONS.resources];
   if (listed === undefined) return;

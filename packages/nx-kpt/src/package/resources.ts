@@ -49,7 +49,7 @@ export function withoutBodies(text: string): string {
   return text.replace(BODY, (body) => (mayBeNeeded(body) ? body : body.replace(/.+/g, '')));
 }
 
-/** Whether it has an anchor, or a bracket or quote that is closed on an unindented line after it. */
+/** Whether a body has an anchor, or a bracket or quote that closes on a later, unindented line. */
 function mayBeNeeded(body: string): boolean {
   const count = (pattern: RegExp): number => body.match(pattern)?.length ?? 0;
   const isOpen = count(/[[{]/g) !== count(/[\]}]/g) || (count(/"/g) % 2) + (count(/'/g) % 2) > 0;
@@ -66,7 +66,7 @@ export function missingFrom(value: Value): string | undefined {
     : 'metadata.name';
 }
 
-/** Types a value that lacks nothing. A name or namespace of digits alone is text all the same. */
+/** Types a value that has all required fields. It turns a numeric name or namespace into text. */
 export function asObject(value: Value): KubeObject {
   const object = value as KubeObject;
   for (const key of ['name', 'namespace']) {
@@ -77,7 +77,7 @@ export function asObject(value: Value): KubeObject {
   return object;
 }
 
-/** kustomize needs no header, but the file passes through pipelines like any resource. */
+/** Adds the header that a kustomization may lack, since pipelines treat it as a resource. */
 export function completeKustomization(value: Value, file: string): void {
   if (!isKustomizationFile(file) || !isMapping(value)) return;
   value.kind ??= 'Kustomization';

@@ -16,7 +16,7 @@ import { resourcePathsOf } from './resource-paths.ts';
  */
 export class Sources {
   readonly root: string;
-  /** Keeps what other modules work out from these files. */
+  /** Caches what other modules compute from these files. */
   readonly shared = createShared();
   readonly #texts = new Map<string, string>();
   readonly #digests = new Map<string, string>();
@@ -36,7 +36,7 @@ export class Sources {
     return remember(this.#texts, file, () => readText(this.root, file));
   }
 
-  /** A hash of the file's content. For a text file, it is of the very text that `text` gives. */
+  /** A hash of the file's content. For a text file, it hashes the text that `text` has cached. */
   digest(file: string): string {
     return remember(this.#digests, file, () => {
       const text = attempt(() => this.text(file));
@@ -47,8 +47,8 @@ export class Sources {
   }
 
   /**
-   * Text that changes with a file, on this machine, and costs less than reading the file. For one
-   * that was already read it is the content, as the file's times could be of a later version.
+   * A cheap text that changes with a file, on this machine. For a file that was already read it is
+   * the content, since the file may have changed on disk after that.
    */
   statSignature(file: string): string {
     return remember(this.#statSignatures, file, () => {

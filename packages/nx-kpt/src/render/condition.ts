@@ -32,7 +32,7 @@ async function evaluate(
   { step, directory, context: { sources, shared } }: FunctionCall,
 ): Promise<boolean> {
   const kptfile = sources.kptfile(directory);
-  // As in kpt, the expression sees each resource's path, and does not see the step's config file.
+  // Show the expression each resource's path, and hide the step's config file, as kpt does.
   const resources = selected
     .filter(({ file }) => file !== configFileOf(kptfile, step))
     .map(cloneResource)

@@ -18,11 +18,10 @@ export interface RenderOptions extends Omit<FunctionContext, 'shared' | 'secrets
   readonly environments?: Readonly<Record<string, unknown>>;
   /** A package that is not a project is rendered with the nearest project above it. */
   readonly isProject: (directory: string) => boolean;
-  /** Whether a pull found nothing but a Kptfile, which otherwise looks like no pull at all. */
+  /** Whether a package's upstream holds only a Kptfile. Such a package looks as if never pulled. */
   readonly hasEmptyUpstream?: (directory: string) => Promise<boolean>;
 }
 
-/** What rendering needs to know, for one environment. */
 export interface RenderContext extends Omit<RenderOptions, 'secrets'>, FunctionContext {
   readonly functionFor: (step: Step) => KrmFunction;
 }
@@ -61,7 +60,7 @@ export function wholeSetRootOf(context: RenderContext, directory: string): strin
 /** A project's own package, and those below it that have no project. */
 export function packagesOf(context: RenderContext, project: string): string[] {
   const { sources, isProject } = context;
-  // A build may have copied a Kptfile into a service's git-ignored output.
+  // Skip unlisted folders, since a service's git-ignored artifacts may hold a copied Kptfile.
   const isUnlisted = (directory: string): boolean =>
     !isInResourcePaths(
       directory,

@@ -12,7 +12,7 @@ import { isMapping, listAt } from '../yaml/value.ts';
 
 const TOOL_GROUPS = new Set(['kpt.dev', 'kustomize.config.k8s.io']);
 
-/** `internal.kpt.dev/upstream-identifier` is part of the source, and kpt deploys it. */
+/** Annotations to strip. `internal.kpt.dev/upstream-identifier` stays, since kpt deploys it. */
 const INTERNAL_ANNOTATION =
   /^(internal\.config\.kubernetes\.io\/|config\.kubernetes\.io\/(path|index)$|config\.k8s\.io\/id$)/;
 
@@ -26,7 +26,7 @@ export function deployable(resources: readonly Resource[]): Resource[] {
   return kept.sort((a, b) => rank(a) - rank(b));
 }
 
-/** A List is one resource to functions, and its items to a cluster. */
+/** Replaces a List with its items. Functions see it as one resource, but a cluster cannot. */
 function unwrap(resource: Resource): Resource[] {
   const { object } = resource;
   if (!object.kind.endsWith('List') || !Array.isArray(object.items) || isLocalConfig(object))

@@ -88,7 +88,7 @@ export class Fingerprinter {
     const { sources } = this.#context;
     const { files, folders } = build.inputs;
     const named = new Set(files);
-    // A file that .krmignore lists reaches the build without passing through the pipelines.
+    // Also hash which files are manifests, since one that .krmignore lists skips the pipelines.
     const rendered = packagesRenderedFor(this.#context, build).flatMap((directory) =>
       sources.listing(directory).manifests.filter((file) => named.has(file)),
     );

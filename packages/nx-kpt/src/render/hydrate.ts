@@ -17,7 +17,7 @@ interface Hydration {
 }
 
 export interface HydratorOptions {
-  /** In such a package, YAML that is not a resource is skipped, and is no error. */
+  /** Whether YAML that is not a resource is skipped in a package, instead of being an error. */
   readonly isLenient: (directory: string) => boolean;
   /** Called before a package's files are read. It may throw. */
   readonly checkPackage?: (directory: string) => void;
@@ -26,8 +26,8 @@ export interface HydratorOptions {
 }
 
 /**
- * Gives each package's share of what `kpt fn render` makes of its whole tree, while reading as
- * little of the tree as the functions allow.
+ * Renders one package to its part of what `kpt fn render` makes of the whole tree. It reads only as
+ * much of the tree as the functions need.
  */
 export class Hydrator {
   readonly #context: RenderContext;
@@ -61,7 +61,7 @@ export class Hydrator {
     const above = sources.ancestors(top);
     const ownerOf = (file: string): string => sources.ancestors(file)[0] ?? top;
 
-    // Of the packages above, only the configs matter: one function may fill in the next one's.
+    // Read only the configs of the packages above, since a function may edit the next one's config.
     const held = new Map([
       ...members.map((member) => [member, this.#load(member, wanted)] as const),
       ...above.map((ancestor) => [ancestor, this.#configsOf(ancestor)] as const),
@@ -79,7 +79,7 @@ export class Hydrator {
         this.#context,
         directory,
         packages.flatMap((member) => held.get(member) ?? []),
-        // What a build makes belongs to its own package, and is in none of the wanted files.
+        // Skip build steps here: their objects belong to the step's package, and to no wanted file.
         wanted || above.includes(directory) ? isBuildStep : undefined,
       );
       const shares = groupBy(output.resources, ({ file }) => ownerOf(file));

@@ -54,7 +54,7 @@ export async function inputsOf(context: RenderContext, project: string): Promise
   };
 }
 
-/** The packages whose rendered resources a build takes. One in a pipeline takes none. */
+/** The packages whose rendered resources a build reads. A step's build reads none. */
 export function packagesRenderedFor(
   { sources }: Pick<RenderContext, 'sources'>,
   build: Build | StepBuild,
@@ -66,7 +66,7 @@ export function packagesRenderedFor(
 
 const knownTrees = (): Map<string, Promise<Build[]>> => new Map();
 
-/** A function over a whole tree also sees what the build steps of all its packages make. */
+/** The step builds of all the packages in a tree, whose output a function over that tree sees. */
 function stepBuildsInTree(context: RenderContext, root: string): Promise<Build[]> {
   return remember(context.shared(knownTrees), root, () =>
     flatMapAsync(context.sources.tree(root), (member) => stepBuildsOf(context, member)),

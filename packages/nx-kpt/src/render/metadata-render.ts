@@ -32,7 +32,7 @@ export class MetadataRenderer {
     this.context = context;
     this.#hydrator = new Hydrator(context, {
       isLenient: () => true,
-      // Only a function over the whole set can carry a value from a body into metadata.
+      // Drop bodies, unless a function over the whole set could copy from them into metadata.
       readManifest: (file, directory) =>
         wholeSetRootOf(context, directory) === undefined
           ? withoutBodies(context.sources.text(file))

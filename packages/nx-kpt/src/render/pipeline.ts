@@ -23,10 +23,10 @@ export interface PipelineOutput {
   readonly results: readonly StepResult[];
 }
 
-/** These write the right types themselves, and a chart's objects stay as Helm gives them. */
+/** Functions whose output needs no correction of types. A chart's objects stay as Helm gives them. */
 const KEEPS_TYPES = /^(apply-setters|set-(annotations|image|labels|namespace)|render-helm-chart)$/;
 
-/** Runs one package's mutators, then its validators. The resources are its own to change. */
+/** Runs one package's mutators, then its validators. It may change the given resources. */
 export async function runPipeline(
   context: RenderContext,
   directory: string,
@@ -117,7 +117,7 @@ async function configFor(
   const data = ensureMapping(overlaid, 'data');
   const base = await context.values.base(directory);
   for (const { name, value } of overrides) {
-    // Where a package runs apply-setters twice, each step keeps to the setters that are its own.
+    // Override only this step's own setters, since a package may run apply-setters twice.
     if (Object.hasOwn(data, name) || !base.has(name)) put(data, name, value);
   }
   return overlaid;

@@ -27,7 +27,7 @@ export class Renderer {
   readonly #isKustomizeBase: (project: string) => boolean;
   readonly #hydrator: Hydrator;
 
-  /** `isReached` tells whether the build of another project reads from a project. */
+  /** `isKustomizeBase` tells whether the build of another project reads from a project. */
   constructor(context: RenderContext, isKustomizeBase: (project: string) => boolean) {
     this.#context = context;
     this.#isKustomizeBase = isKustomizeBase;
@@ -114,14 +114,15 @@ export class Renderer {
       if (unbuilt === undefined) return output;
       return { ...output, results: [...output.results, notBuilt(unbuilt, directory)] };
     }
-    // Files below a build's definition are bases and patches. The packages that use them deploy them.
+    // Leave out the bases and patches below a kustomization. The packages that use them deploy
+    // them.
     const folders = files.filter(isBuildDefinition).map((file) => posix.dirname(file));
     const standsAlone = ({ file }: Resource): boolean =>
       !folders.some((folder) => isWithin(file, folder));
     return { ...output, resources: output.resources.filter(standsAlone) };
   }
 
-  /** An empty output for a package that is not there yet would look like a wish to prune it. */
+  /** Fails for a package that has not been pulled, since its empty output would prune its objects. */
   async #requireFetched(directory: string): Promise<void> {
     const { sources } = this.#context;
     const kptfile = sources.kptfile(directory);
@@ -147,7 +148,7 @@ export class Renderer {
     return owners.some((member) => this.#isKustomizeBase(member) || definesBuild(member));
   }
 
-  /** The rule for libraries, among the packages that one project renders. */
+  /** Whether a build outside this package, and in the same project, reads its files. */
   #isLibrary(directory: string, builds: ReadonlyMap<string, Build | undefined>): boolean {
     const { sources } = this.#context;
     return [...builds].some(

@@ -3,11 +3,11 @@ import { cpSync, existsSync, lstatSync, mkdirSync, writeFileSync } from 'node:fs
 import { basename, dirname, join, resolve } from 'node:path';
 import { Git } from '../upstream/git/run.ts';
 
-// Each function takes a `Git` at the top of the user's checkout, and writes only to `target`.
+// Each function takes a `Git` at the top of the user's checkout, and writes only to `destination`.
 
 const CHECKOUT_SETTINGS = [
   'checkout.workers=0',
-  // These would write to the user's .git, or run their programs for a folder that is not theirs.
+  // Turn off the settings that would write to the user's .git, or start their programs in the copy.
   'core.splitIndex=false',
   'core.fsmonitor=false',
   'core.hooksPath=/dev/null',

@@ -34,7 +34,7 @@ export interface Observation {
 export interface Finding {
   readonly topic: Topic;
   readonly title: string;
-  /** Each ends with its environments. */
+  /** Each subject's text ends with its environments. */
   readonly subjects: readonly string[];
   readonly lines: readonly string[];
 }

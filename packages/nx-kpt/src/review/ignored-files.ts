@@ -8,8 +8,8 @@ import { hasCurrentContent } from './pulls.ts';
 import type { Revision } from './revision.ts';
 
 /**
- * What git ignores is in no commit, and so is no part of the change. This gives a copy of the
- * workspace the ignored files that renders read, except upstream content that is for another lock.
+ * Copies the git-ignored files that renders read into a copy of the workspace, so that they do not
+ * show as a change. It leaves out upstream content that was pulled for another lock.
  */
 export function shareIgnoredFiles(
   from: Revision,

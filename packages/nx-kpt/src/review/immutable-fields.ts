@@ -30,7 +30,7 @@ const IMMUTABLE_FIELDS: Readonly<Record<string, readonly string[]>> = {
   ],
 };
 
-/** Writing out a default changes nothing. */
+/** Defaults of immutable fields. Writing one out is not a change. */
 const DEFAULTS: Readonly<Record<string, string>> = {
   type: 'Opaque',
   reclaimPolicy: 'Delete',

@@ -24,7 +24,7 @@ const PACKAGE_TITLES: Readonly<Record<PackageChange['action'], string>> = {
 
 /** Says what the change does to the packages that were rendered. */
 export function observeRenders(renders: readonly RenderPair[]): Observation[] {
-  // A package that fails now has deleted nothing. One that failed before has nothing to compare with.
+  // Skip a package that fails on either side, since there is nothing to compare.
   const outputs = renders.flatMap(({ directory, environment, before, after }): OutputPair[] => {
     if (after instanceof DiagnosticError) return [];
     const from =
@@ -121,7 +121,7 @@ function differenceOf(before?: KubeObject, after?: KubeObject): Observation | un
     : { topic: 'change', title: 'Objects changed', lines };
 }
 
-/** The subject names it, and without it the same object in many namespaces is shown once. */
+/** Drops the namespace, which the subject names, so that one object in many namespaces shows once. */
 function withoutNamespace(object: KubeObject): KubeObject {
   const copy = clone(object);
   delete copy.metadata.namespace;

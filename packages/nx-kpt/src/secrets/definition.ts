@@ -13,7 +13,7 @@ import { readSecretFields, writeSecretFields } from './marked-fields.ts';
 
 // This file decides which fields, files and variables are secret.
 
-/** Any other field of a Secret is secret, as it may be `stringData` misspelt or badly indented. */
+/** The public fields of a Secret. Any other may be `stringData` misspelt or badly indented. */
 const PUBLIC_FIELDS = new Set(['apiVersion', 'kind', 'metadata', 'type', 'immutable', 'sops']);
 const PUBLIC_METADATA = new Set([
   'name',
@@ -38,9 +38,9 @@ const COPY_OF_SECRET = /"(data|stringData)":/;
 const SECRET_TEXT =
   /\bkind"?:\s*["']?Secret\b|\b[sS]ecretGenerator\b|\bstringData\b|PRIVATE KEY-----/;
 const CREDENTIAL_ENTRY = /(password|passphrase|token|api[_-]?key)["']?\s*[:=][ \t]*\S/i;
-/** Such as `existingSecret`, `imagePullSecrets` or `tls.secret.name`, which name one. */
+/** Keys that name a Secret and hold none: `existingSecret`, `imagePullSecrets`, `tls.secret.name`. */
 const REFERS_TO_SECRET = /existing|pull_secrets?|(^|[._])(name|enabled|create)$/i;
-/** A setters file is among these, as any of its values may be for a Secret. */
+/** Files that may hold secrets. That includes setters files, whose values may be for a Secret. */
 const SECRET_FILE = /(secret|credential|setters)[^/]*$|(^|[/.])(env|key|pem)$/i;
 const CREDENTIAL_NAME =
   /(^|[_.-])(PASS|PW|PAT)$|[_.-](PWD|KEY)$|(PASSWORD|PASSWD|PASSPHRASE|TOKEN|SECRET|CREDENTIALS?|APIKEY)$/i;

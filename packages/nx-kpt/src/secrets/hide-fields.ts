@@ -37,7 +37,7 @@ export function hideSecretFields<
       if (value !== undefined && key !== undefined && isCollection(parent))
         put(parent, key, masked(value, valueAt(other, ...path), label));
     }
-    // sops' metadata changes with every edit, and holds the whole encrypted file.
+    // Drop sops' metadata, which changes with every edit and holds the whole encrypted file.
     if (isMapping(copy) && isEncrypted(copy)) delete copy.sops;
     return copy;
   };

@@ -17,7 +17,7 @@ export function unique<T>(items: Iterable<T>): T[] {
   return [...new Set(items)];
 }
 
-/** Takes one item at a time, so that of several failures it is always the first that is thrown. */
+/** Maps one item at a time, so that of several failures the first is always the one thrown. */
 export async function mapAsync<T, R>(
   items: Iterable<T>,
   transform: (item: T) => R | Promise<R>,
@@ -48,7 +48,7 @@ export function lazy<T>(make: () => T): () => T {
   return () => (made ??= { value: make() }).value;
 }
 
-/** Gives the one result of each factory, for caches that must not outlive their owner. */
+/** Calls each factory once and keeps its result, for caches that must not outlive their owner. */
 export type Shared = <T>(create: () => T) => T;
 
 export function createShared(): Shared {

@@ -77,7 +77,7 @@ export function decodeText(bytes: Uint8Array, file: string): string {
 /**
  * Replaces files, keeping their modes and writing through symbolic links. All the new contents
  * reach the disk before the first file is swapped, so a full disk changes nothing. They wait beside
- * their files, or in the folder `staging`, so that a killed run leaves nothing beside them.
+ * their files, or in `staging` if given, where a killed process leaves no clutter.
  */
 export function replaceFiles(
   root: string,

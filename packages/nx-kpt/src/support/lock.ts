@@ -9,8 +9,8 @@ const ABANDONED_AFTER_MS = 60_000;
 
 /**
  * Runs `action` while no other process or task holds the lock at `folder`. Each contender leaves a
- * claim of its own there and goes ahead only if it is alone, so two can never both take over from
- * a process that was killed. The claim of a process that has ended is ignored at once.
+ * ticket file there and goes ahead only if it is alone, so two can never both take over from a
+ * process that was killed. The ticket of a process that has ended is ignored at once.
  */
 export async function withLock<T>(folder: string, action: () => Promise<T> | T): Promise<T> {
   const name = `${process.pid}@${hostname()}@${randomUUID()}`;

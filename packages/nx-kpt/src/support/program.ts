@@ -76,7 +76,7 @@ export async function runProgram(
     else child.kill();
     onKill?.();
   };
-  // Before the spawn: a signal that found no listener would end Node at once and leave the group.
+  // Listen before the spawn, or a signal would end Node at once and leave the group running.
   const stopWatchingExit = ownProcessGroup ? onExit(kill) : undefined;
   const child = execa(program, args, options);
   if (onStderr) child.stderr.on('data', (chunk: Buffer) => onStderr(chunk.toString()));

@@ -5,7 +5,7 @@ import { mappingAt } from '../yaml/value.ts';
 import { type Files, filterFiles, kptfileIn, packagesIn, textFile } from './files.ts';
 import type { Tree } from './git/tree.ts';
 
-/** Not fetched: a copy would share its blueprint's project name, or its inventory in the cluster. */
+/** Files that are not fetched: a copy would share its blueprint's project name, or its inventory. */
 const OWN_FILES = new Map([
   ['project.json', 'project file'],
   ['resourcegroup.yaml', 'inventory'],
@@ -23,7 +23,7 @@ export function withoutOwnFiles({ files, skipped }: Tree): Tree {
   };
 }
 
-/** In the subpackages of what came from `repo`, `repo: .` means that repository and not this one. */
+/** Rewrites `repo: .` in fetched subpackages to `repo`, since there it means that repository. */
 export function withRepo(files: Files, repo: string): Files {
   const result = new Map(files);
   for (const folder of packagesIn(files)) {

@@ -6,7 +6,7 @@ import { decodeText } from '../support/files.ts';
 import { attempt, DiagnosticError } from '../support/diagnostic.ts';
 
 export interface File {
-  /** The bytes, or the target of a link. */
+  /** The bytes, or the path that a link points to. */
   readonly content: Buffer;
   readonly mode: 'plain' | 'executable' | 'link';
 }

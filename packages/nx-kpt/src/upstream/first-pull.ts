@@ -38,7 +38,7 @@ export async function planFirstPull(
     await upstreams.keep(plan.updates.map(({ version }) => version));
     return { files: plan.files, notes: plan.updates.flatMap(({ notes }) => notes) };
   } catch (error) {
-    // The Kptfile exists only in memory so far, so the error must not point at it.
+    // Drop the error's location if it is the Kptfile, which exists only in memory so far.
     const isOwn =
       error instanceof DiagnosticError && error.at?.file === posix.join(directory, KPTFILE);
     throw isOwn ? new DiagnosticError(error.code, error.reason, { remedy: error.remedy }) : error;

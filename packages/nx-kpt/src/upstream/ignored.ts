@@ -6,7 +6,7 @@ import { foldersAbove } from '../support/paths.ts';
 import { isContent } from './files.ts';
 import type { Git } from './git/run.ts';
 
-/** A made-up name. A rule that ignores it must ignore the folder's manifests in general. */
+/** A made-up file name, to test whether a rule ignores all the manifests of a folder. */
 const ANY_MANIFEST = 'any-manifest.yaml';
 
 /** Whether a `.gitignore` is set to leave out a package's files. This runs no program. */

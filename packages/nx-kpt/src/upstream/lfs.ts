@@ -3,7 +3,7 @@ import { DiagnosticError } from '../support/diagnostic.ts';
 import { type Files, filterFiles } from './files.ts';
 import { LFS_FILE, type Tree } from './git/tree.ts';
 
-/** A package that lacked one of its manifests would deploy, or prune, the wrong objects. */
+/** Fails if a manifest is in Git LFS, since without it the package would prune its objects. */
 export function requireNoLfsManifests(skipped: Tree['skipped']): void {
   const manifests = lfsPaths(skipped).filter(isManifestName);
   if (manifests.length === 0) return;

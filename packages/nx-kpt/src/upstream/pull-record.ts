@@ -9,12 +9,12 @@ import { withoutUrlCredentials } from '../secrets/definition.ts';
 export const STATE_FOLDER = '.nx/kpt-pull';
 
 /**
- * What was last pulled into this checkout, where the Kptfile cannot tell: when a colleague's commit
- * changes the lock, files that git ignores stay as they were.
+ * What was last pulled into this checkout. The Kptfile cannot tell: when a colleague's commit
+ * changes its lock, the files that git ignores stay as they were.
  */
 export interface PullRecord {
   readonly lock: UpstreamLock;
-  /** The content to restore once all of it is gone. */
+  /** The pulled files. They are restored if all of them are gone. */
   readonly files: readonly string[];
 }
 
@@ -37,7 +37,7 @@ export function writePullRecord(
   replaceFiles(root, [[path, JSON.stringify({ ...record, lock })]]);
 }
 
-/** In git's own folder where there is one, because people delete `.nx` to reset Nx. */
+/** The record lies in git's own folder where there is one, because people delete `.nx` to reset Nx. */
 function recordFile(root: string, directory: string): string {
   const checkout = findCheckout(root);
   const folder = checkout

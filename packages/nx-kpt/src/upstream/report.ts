@@ -40,7 +40,7 @@ export function describeUpdate(
   return [headline(update, dryRun), ...update.notes, ...settled];
 }
 
-/** A dry run names every file, and a real pull leaves that to `git status`. */
+/** Describes a pull's changes. Only a dry run names every file, as `git status` shows a real one's. */
 export function describeChanges(
   directory: string,
   changes: readonly Change[],

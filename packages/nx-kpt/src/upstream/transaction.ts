@@ -57,7 +57,7 @@ export async function pullPackage(
     updates.forEach((update, index) => writePullRecord(root, update.directory, records[index]));
     return true;
   });
-  // An editor or another run wrote to the package while git was fetching.
+  // Start again if an editor or another process wrote to the package while git was fetching.
   return isDone ? report : pullPackage(context, directory, options);
 }
 
@@ -69,7 +69,7 @@ async function pullRecordOf(
   const content = [...files.keys()].filter(isContent);
   const ignored = await ignoredContentOf(git, directory, content);
   if (ignored.length > 0) return { lock: to, files: ignored };
-  // Files that are tracked in spite of a rule may be taken out of git at any time.
+  // Record tracked files too if a rule ignores them, since they may be taken out of git later.
   const isNeeded = content.length === 0 || hasIgnoreRule(git.folder, directory);
   return isNeeded ? { lock: to, files: content } : undefined;
 }

@@ -103,7 +103,7 @@ export async function updatePackage(
     version,
     restored: staysLocked && !isPresent,
     files: merged,
-    // In a first fetch, what is already here are the values that the instance starts with.
+    // A first fetch has no conflicts: the files that are already here are the package's own values.
     conflicts: from ? merge.conflicts : [],
     uncommitted,
     notes: [

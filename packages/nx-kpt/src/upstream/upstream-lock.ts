@@ -33,7 +33,7 @@ function withLockInPlace(kptfile: Mapping): Mapping {
   return ordered;
 }
 
-/** A field that already reads as its text stays as it is written. */
+/** Sets fields to texts. A field that already has its text keeps its spelling. */
 function setTexts(mapping: Mapping, texts: Record<string, string | undefined>): void {
   for (const [key, text] of Object.entries(texts)) {
     if (text !== undefined && textAt(mapping, key) !== text) mapping[key] = text;

@@ -70,7 +70,7 @@ export class Upstreams {
       const version = await lockedIn(repository, lock, tree);
       if (version) return version;
     }
-    // A shallow clone may lack a commit that its remote has. If the remote cannot be read, the
+    // Try the remote, since a shallow clone may lack the commit. If the remote cannot be read, the
     // caller reports the commit as missing.
     const [remote] = (lock.repo === '.' && findCheckout(this.git.folder)?.remotes) || [];
     if (remote === undefined) return undefined;
@@ -101,7 +101,7 @@ export class Upstreams {
     );
   }
 
-  /** This checkout comes first. When a URL names it, the server has what the checkout lacks. */
+  /** The repositories to search: this checkout first, then the server if a URL names the checkout. */
   #repositoriesFor(directory: string, source: GitSource): Repository[] {
     const address = addressOf(this.git.folder, directory, source.repo);
     if (!isInThisRepository(this.git.folder, directory, source)) return [this.#mirror(address)];

@@ -9,7 +9,7 @@ import { ignoredContentOf } from './ignored.ts';
 import { followsFolder } from './source.ts';
 import type { Version } from './upstreams.ts';
 
-// Git never runs inside a package, whose fetched files could pose as a repository and its config.
+// These run git outside the package, whose fetched files could pose as a repository and its config.
 
 /** The files of the locked version that a clone has yet to restore, without those that a user deleted. */
 export async function missingFiles(

@@ -33,7 +33,7 @@ export function customKindOf({ object, file, line }: Resource, checker: FieldChe
     plural: stringAt(object, 'spec', 'names', 'plural') ?? '',
     at: { file, line },
     isNamespaced: valueAt(object, 'spec', 'scope') !== 'Cluster',
-    // Most of a package's CRDs have no instance in it, and some run to megabytes.
+    // Read the versions lazily: a package uses few of its CRDs, and some take megabytes.
     versions: lazy(() => versionsOf(object, checker)),
   };
 }

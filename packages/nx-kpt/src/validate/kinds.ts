@@ -13,7 +13,7 @@ import type { FieldChecker } from './fields.ts';
 import { checkUnknownKind } from './unknown-kind.ts';
 import { adjustForVersion, checkIntroduction, checkRemoval } from './versions.ts';
 
-/** The kinds that a cluster serves: those of its release, and those that CRDs add. */
+/** The kinds that a cluster serves: the built-in ones of its version, and those that CRDs add. */
 export class Kinds {
   readonly #minorVersion: number;
   readonly #checker: FieldChecker;

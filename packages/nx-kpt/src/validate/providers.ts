@@ -89,7 +89,7 @@ export function findProviders(packages: readonly SummarizedPackage[]): Map<strin
 
   return new Map(
     packages.map((own) => {
-      // A library counts only for what no deployed package has.
+      // Use a library as a provider only if no deployed package provides the key.
       const providersOf = (key: string, onAnyCluster = false): SummarizedPackage[] => {
         const all = index.get(key) ?? [];
         const deployed = all.filter(

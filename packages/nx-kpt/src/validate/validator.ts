@@ -17,7 +17,7 @@ import { checkNames } from './rules/metadata.ts';
 import { KubernetesSchemas } from './schema/built-in.ts';
 
 export interface ValidationOptions {
-  /** The release of Kubernetes to check for: the 34 of 1.34. */
+  /** The version of Kubernetes to check for: the 34 of 1.34. */
   readonly minorVersion: number;
   /** Other packages' objects, such as CRDs, policies and Namespaces. They are not validated. */
   readonly context: readonly Resource[];

@@ -4,7 +4,7 @@ import { type FieldDiagnostic, diagnosticOf } from './field-diagnostic.ts';
 import type { FieldError } from './field-error.ts';
 import { BASE_VERSION } from './schema/built-in.ts';
 
-/** Fields that left a stable API, and the first release without them. */
+/** Fields that left a stable API, and the first minor version without them. */
 const RETIRED_FIELDS = new Map([
   ['clusterName', 25],
   ['initializers', 16],
@@ -13,9 +13,9 @@ const RETIRED_FIELDS = new Map([
 ]);
 
 export interface KubernetesVersions {
-  /** The release to check for. */
+  /** The version to check for: the 34 of 1.34. */
   readonly minorVersion: number;
-  /** The nearest release whose schemas we have. */
+  /** The nearest minor version whose schemas we have. */
   readonly schemaVersion: number;
 }
 
@@ -44,7 +44,7 @@ export function checkRemoval(
   return [{ ...common, code: 'api-deprecated', severity: 'warning', message }, ...unchecked];
 }
 
-/** The error for an API version that came after the release. */
+/** The error for an API version that is newer than the version of Kubernetes. */
 export function checkIntroduction(
   { apiVersion, kind }: KubeObject,
   minorVersion: number,
@@ -56,7 +56,7 @@ export function checkIntroduction(
   return [{ code: 'api-too-new', severity: 'error', path: ['apiVersion'], message, remedy }];
 }
 
-/** An error against the built-in schemas becomes a warning where the release may accept the field. */
+/** Turns a schema error into a warning where the chosen Kubernetes may accept the field. */
 export function adjustForVersion(
   fieldError: FieldError,
   { minorVersion, schemaVersion }: KubernetesVersions,
@@ -68,8 +68,8 @@ export function adjustForVersion(
     // The server is not strict below the items of a CRD's schema: it drops the keyword.
     return [{ ...diagnosticOf(fieldError), severity: 'warning' }];
   }
-  // A near miss of a known name is a misspelling in any release.
-  // The schemas of releases after the base have its choices, as their source lists none.
+  // Only warn of a field or choice that may be newer than our schemas, unless it is close to a
+  // known name. Choices are known only up to the base version, as later schemas' source lists none.
   const listedIn =
     code === 'unknown-choice' ? Math.min(schemaVersion, BASE_VERSION) : schemaVersion;
   const mayBeNew =

@@ -27,7 +27,7 @@ export function markedFields(root: Collection): MarkedField[] {
   const path: Key[] = [];
   const visit = (parent: Collection): void => {
     const triviaByKey = triviaOf(parent);
-    // Every pipeline of a tree walks every object, so this makes no list of entries.
+    // Loop over the keys without a list of entries, since every pipeline walks every object.
     for (const key of Array.isArray(parent) ? parent.keys() : Object.keys(parent)) {
       const value = (parent as Mapping)[key];
       if (value === undefined) continue;

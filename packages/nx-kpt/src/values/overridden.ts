@@ -3,7 +3,7 @@ import { flatMapAsync } from '../support/collections.ts';
 import { artifactSource } from './sources/artifact.ts';
 import { variableEntriesOf } from './sources/variable.ts';
 
-/** A warning for each of these setters whose written value a variable or a build will replace. */
+/** Warns of each written setter whose value a variable or a build artifact will replace. */
 export async function overrideWarnings(
   sources: Sources,
   directory: string,

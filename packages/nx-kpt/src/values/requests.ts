@@ -17,10 +17,9 @@ export interface Request {
 }
 
 /**
- * Writes the `--values` of a whole run, and gives for each package the files that were
- * changed for it, or the reason that none were. Every package takes the names that it defines.
- * A new name goes to the outermost package that can hold it and has a marker for it.
- * `staging` is where the new contents wait until all are ready.
+ * Writes the `--values` of a whole run. Gives each package's changed files, or its error. Every
+ * package takes the setters that it defines. A new setter goes to the outermost package that can
+ * hold it and has a marker for it. New contents wait in `staging` until all are ready.
  */
 export async function writeRequests(
   sources: Sources,

@@ -55,12 +55,12 @@ export class Values {
     });
   }
 
-  /** What the package's apply-setters configs say. */
+  /** The values in the package's apply-setters configs. */
   async base(directory: string): Promise<Setters> {
     return lastOfEach(await this.#readBase(directory));
   }
 
-  /** What the other sources put in place of that. */
+  /** The values from the other sources, which override `base`. */
   async overrides(directory: string): Promise<Setters> {
     const kptfile = this.#sources.kptfile(directory);
     const overrides = lastOfEach(kptfile.legacy ? [] : await this.#readOverrides(directory));
@@ -95,7 +95,7 @@ export class Values {
 
   /**
    * Tells the masker the secret values that reach a package, for a target that does not render it.
-   * It passes over those that are missing: nothing can print them.
+   * It skips missing values, since nothing can print them.
    */
   async maskSecrets(directory: string): Promise<void> {
     const chain = [directory, ...this.#sources.ancestors(directory)].filter(
@@ -111,7 +111,7 @@ export class Values {
     );
   }
 
-  /** The values for these files. Those of a package that cannot be read fail only when looked up. */
+  /** Looks up the values for these files. A broken package fails only its own look-ups. */
   async lookupFor(files: readonly string[]): Promise<ValueLookup> {
     const packageOf = (file: string): string | undefined => this.#sources.ancestors(file)[0];
     const byPackage = new Map<string | undefined, Setters | DiagnosticError>();
@@ -177,7 +177,7 @@ export class Values {
   }
 }
 
-/** The last value of each setter counts. It fails if that one is missing. */
+/** Keeps the last value of each setter, and fails if that value is missing. */
 function lastOfEach(found: readonly FoundValue[]): Setters {
   const setters = new Map<string, Setter>();
   for (const [name, last] of new Map(found.map((setter) => [setter.name, setter]))) {

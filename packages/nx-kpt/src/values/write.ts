@@ -75,7 +75,7 @@ export class FileChanges {
       const knownValue = await values.lookupFor(files);
       for (const file of files) {
         this.#edit(file, (document) => {
-          // An edit would break the MAC. The render fills the field in all the same.
+          // Skip it, as an edit would break the MAC. The render still fills the field in.
           if (isEncrypted(document)) return;
           const header = clone(document);
           completeKustomization(header, file);

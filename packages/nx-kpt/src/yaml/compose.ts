@@ -42,7 +42,7 @@ export interface YamlDocument {
 interface Anchor {
   readonly value: Value;
   readonly trivia: SourceTrivia | undefined;
-  /** What an alias of it adds. */
+  /** The number of nodes that an alias of this anchor adds. */
   readonly nodes: number;
   readonly characters: number;
 }
@@ -134,7 +134,7 @@ export class Composer {
     }
     if (this.#depth + depthOf(anchor.value) > MAX_DEPTH) this.#refuse(event, TOO_DEEP);
     put(parent, key, clone(anchor.value));
-    // The anchor's marker comes along, so that the alias follows the setter too.
+    // Copy the anchor's marker, so that the alias follows the setter too.
     setTrivia(parent, key, anchor.trivia);
     this.#offset = event.anchorEnd;
   }

@@ -43,7 +43,7 @@ export function editYaml(
     return reconcile(expandAliases, [...lostAnchors, ...lost]);
   };
 
-  // An alias follows its anchor, so it is spelled out only if it still differs once that is edited.
+  // Expand aliases only on a second try, since editing an anchor may already correct its aliases.
   for (const expandAliases of [false, true, true]) {
     if (wanted.every(({ value }, position) => same(value, current[position]?.value))) return text;
     [text, current] = reconcile(expandAliases, []);

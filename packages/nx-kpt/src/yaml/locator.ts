@@ -41,7 +41,7 @@ export function locateField(text: string, document: Location, path: FieldPath): 
   return new FieldLocator(() => text).locate(document, path);
 }
 
-/** A text that is not YAML has no fields to find. Whoever reads its data reports that. */
+/** Gives no documents for a text that is not YAML. The code that reads its data reports the error. */
 function parse(text: string, file: string): ParsedFile {
   const source = new Source(text, file);
   const roots = attempt(() => parseSyntax(source));

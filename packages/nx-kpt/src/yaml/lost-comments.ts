@@ -25,7 +25,7 @@ export function restoreComments(
       removed ? value.filter((line) => commentLines(line).some(take)) : value,
     )
     .join('\n');
-  // In or below a block of text, the line would be a part of it.
+  // Check that the data is unchanged, since a comment in or below a block of text would join it.
   const [was, is] = [after, text].map((each) =>
     attempt(() => readYaml(each, file).map(({ value }) => value)),
   );

@@ -18,7 +18,7 @@ const BEFORE_COMMENT = /(?:["'[\]{},:]|[|>][\d+-]{0,2})$/;
  */
 export class PaddedText {
   text: string;
-  /** Where the latest run of consecutive lines that had to be indented starts, in the file. */
+  /** The offset in the file of the latest group of consecutive lines that had to be indented. */
   lastIndentedRun: number | undefined;
   readonly #start: number;
   /** For each padding, in order: where it ends in the copy, and the width of all up to there. */

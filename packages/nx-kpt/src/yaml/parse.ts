@@ -1,5 +1,5 @@
-// The browser build is the same parser compiled without object spread, which halves its time on
-// small files under Node 20.
+// Use the browser build: it is the same parser compiled without object spread, which halves its
+// time on small files under Node 20.
 import { EVENT_ID, type Event, YAMLException, parseEvents } from 'js-yaml/browser';
 import { DiagnosticError } from '../support/diagnostic.ts';
 import { PaddedText } from './padded-text.ts';
@@ -50,7 +50,7 @@ function parseLoosely(source: Source, start: number, end: number | undefined): E
     if (copy.correct(reason, position)) continue;
     // A bracket or quote that is never closed is best reported near where it was opened.
     const at = reason.startsWith('unexpected end') ? (copy.lastIndentedRun ?? offset) : offset;
-    // What the parser quotes from the line stays out, as that may be a Secret's value.
+    // Drop the parser's quotation of the line, as that may be a Secret's value.
     throw source.invalid(at, reason.replace(/(: | "!).*/s, ''));
   }
 }

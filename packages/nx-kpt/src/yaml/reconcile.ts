@@ -130,7 +130,7 @@ export class Reconciler {
     this.#splices.replace(end, end, `\n${this.#block(field, slot)}`);
   }
 
-  /** Removes fields, and puts new ones before the first that stays. That one may share a dash's line. */
+  /** Removes fields, and puts new ones before the first that stays, which may share a dash's line. */
   #removeAndLead(
     fields: readonly SyntaxField[],
     dropped: ReadonlySet<SyntaxField>,
@@ -178,7 +178,7 @@ function staysInline(node: SyntaxNode, value: Value | undefined): boolean {
   return isOneLine && node.kind !== 'block-scalar' && !isEmptyNode(node) && !node.isTagged;
 }
 
-/** The comments above a field that is rewritten are still in the text. */
+/** Drops the comments above a rewritten field from its trivia, since the text still has them. */
 function withoutCommentsAbove([parent, key]: Slot): Slot {
   const slot: Slot = Array.isArray(parent) ? [[], 0] : [{}, key];
   copyField(parent, key, ...slot);

@@ -14,7 +14,7 @@ const LIKELY_CAUSES: readonly (readonly [sign: RegExp, remedy: string])[] = [
 export class Source {
   readonly text: string;
   readonly file: string;
-  /** The line that was asked about last, from which the next is counted. */
+  /** The last line that was looked up. The next look-up counts from there. */
   #line = 1;
   #lineStart = 0;
   #lineEnd: number;

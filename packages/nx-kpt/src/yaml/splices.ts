@@ -18,7 +18,7 @@ export class Splices {
     this.#splices.push({ start, end, text });
   }
 
-  /** A comment may touch a quote or a bracket, but it would become a part of unquoted text. */
+  /** Replaces a value, keeping a space before a comment that would otherwise join unquoted text. */
   replaceValue({ start, end }: Pick<Splice, 'start' | 'end'>, text: string): void {
     const needsSpace = this.#text[end] === '#' && !/^["'[{]/.test(text);
     this.replace(start, end, needsSpace ? `${text} ` : text);

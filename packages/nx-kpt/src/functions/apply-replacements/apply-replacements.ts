@@ -19,7 +19,7 @@ import { putString, wrongType } from '../shared/fields.ts';
 import { fieldsAt } from './field-path.ts';
 import { type Filter, identityFilters, metadataFilters } from './selector.ts';
 
-/** The major version of kustomize that a release took its replacements from. */
+/** The major version of kustomize whose replacements a version of the function uses. */
 type Kustomize = 4 | 5;
 
 /** A scalar is copied as text, as the field that it goes to may decide its type. */

@@ -15,14 +15,14 @@ import { type FieldSpec, additionalSpecs, fieldsNamedBy } from '../shared/field-
 import { putString, wrongType } from '../shared/fields.ts';
 import { updateReferences } from './references.ts';
 
-/** Other objects depend on how these are named. */
+/** The kinds that are never renamed, since other objects depend on their names. */
 const KEEPS_ITS_NAME =
   /\/(CustomResourceDefinition|Namespace)$|^apiregistration\.k8s\.io\/APIService$|^kpt\.dev\/Kptfile$/;
 /** A `depends-on` annotation with one object: what is before its name, its group, its kind and its name. */
 const DEPENDENCY = /^(([\w.-]*)\/(?:namespaces\/[\w.-]*\/)?([\w.-]*)\/)([\w.-]*)$/;
 
 interface FunctionVersion {
-  /** When v0.1 was released, kpt did not give a function its own config among the resources. */
+  /** False for v0.1, whose kpt did not give a function its own config among the resources. */
   readonly renamesConfig: boolean;
   readonly updatesDependsOn: boolean;
 }

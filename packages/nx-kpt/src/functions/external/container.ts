@@ -8,7 +8,7 @@ import type { Command } from './exec.ts';
 
 interface Runtime {
   readonly program: string;
-  /** They can choose another daemon, as DOCKER_HOST does. */
+  /** The variables for the runtime, which can choose another daemon, as DOCKER_HOST does. */
   readonly variables: Variables;
 }
 
@@ -26,7 +26,7 @@ export async function containerOf(step: Step, variables?: Variables): Promise<Co
     args: [
       ...['run', '--rm', '-i', '--network', 'none', '--user', NOBODY],
       ...['--security-opt=no-new-privileges', `--name=${name}`],
-      // A function may ignore signals, so they end the client, and the container is then removed.
+      // Let signals end the client and remove the container, as a function may ignore them.
       ...['--sig-proxy=false', '--stop-timeout=0'],
       ...['-e', 'LOG_TO_STDERR=true', '-e', 'STRUCTURED_RESULTS=true'],
       await referenceOf(step, runtime),

@@ -52,7 +52,7 @@ export async function identityOf(call: FunctionCall): Promise<ProgramIdentity> {
 async function identityOfImage({ step, context }: FunctionCall): Promise<ProgramIdentity> {
   const image = imageOf(step);
   if (image?.digest !== undefined) return image.digest;
-  // The catalog never publishes a release again.
+  // A version's tag identifies a catalog image, since the catalog never publishes one twice.
   if (image && isFromCatalog(image) && /^v\d+\.\d+\.\d+$/.test(image.tag)) return image.tag;
 
   return remember(context.shared(imageIdentities), JSON.stringify(image), async () => {

@@ -10,14 +10,14 @@ import { externalFunction } from '../external/function.ts';
 import { identityOf } from '../external/identity.ts';
 import type { KrmFunction } from '../function.ts';
 
-/** How the schemas in one release of an image differ from ours. */
+/** How the schemas in one version of an image differ from ours. */
 export interface BundledSchemas {
-  /** The release of Kubernetes whose schemas stand in for them. */
+  /** The minor version of Kubernetes whose schemas stand in for the image's. */
   readonly schemaVersion: number;
   /** `ours`: we have that schema too. `own`: only the image has it. `none`: the image lacks it. */
   schemaOf(object: KubeObject): 'ours' | 'own' | 'none';
   readonly knowsKptfile: boolean;
-  /** What an object with no schema gives, unless the config excuses it. */
+  /** The severity for an object with no schema, unless the config excuses it. */
   readonly missingSchema: 'error' | 'warning';
 }
 

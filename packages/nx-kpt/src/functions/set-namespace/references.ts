@@ -17,8 +17,8 @@ export function subjectsOf(object: KubeObject): Mapping[] {
 }
 
 /**
- * The fields that name a namespace, apart from an object's own. Most releases also make up a
- * service for a CRD or an APIService that has none, which no cluster accepts, so we do not.
+ * The fields that name a namespace, apart from an object's own. Unlike most versions of the image,
+ * we add no service to a CRD or an APIService that has none, since no cluster accepts that.
  */
 export function referencesOf(object: KubeObject): Slot[] {
   if (isNamespace(object)) return [[object.metadata, 'name']];

@@ -1,7 +1,7 @@
 import type { KubeObject } from '../../kubernetes/object.ts';
 
 /**
- * The kinds of Kubernetes 1.21, which is the release that the function knows. Namespaced kinds
+ * The kinds of Kubernetes 1.21, which is the version that the function knows. Namespaced kinds
  * stand before the bar. Do not add newer kinds: the results would then differ from kpt's.
  */
 const KINDS: Record<string, string> = {

@@ -34,7 +34,7 @@ export function requireNamespace(namespace: string | undefined): string {
   throw invalidConfig('set-namespace has no namespace to set.', 'Set "namespace" in its config.');
 }
 
-/** Some releases report a failure as a result and succeed, having changed nothing. */
+/** Some versions report a failure as a result and succeed, having changed nothing. */
 export function reportingFailure(builtIn: PureFunction): PureFunction {
   return {
     scope: builtIn.scope,

@@ -28,7 +28,7 @@ export const setNamespaceV03: PureFunction = reportingFailure({
   },
 });
 
-/** The first two releases of v0.4 change the same fields as v0.3, but replace every namespace. */
+/** The first two versions of v0.4 change the same fields as v0.3, but replace every namespace. */
 export const setNamespaceV040: PureFunction = {
   scope: 'set',
   run({ resources, config }) {
@@ -60,7 +60,7 @@ function replace(
     putString(slot, namespace);
   }
   const visited = objects.filter((object) => slotsOf(object).length > 0);
-  // These releases take "v1" for the core group, and so never update a dependency on a core object.
+  // These versions take "v1" for the core group, and so never update a dependency on a core object.
   const known = new Set(
     visited.map(({ apiVersion, kind, metadata }) =>
       [apiVersion.split('/')[0], kind, metadata.name].join('/'),

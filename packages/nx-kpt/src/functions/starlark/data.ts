@@ -54,7 +54,7 @@ export function toStarlark(value: Value): StarlarkValue {
   return isMapping(value) ? new MappingDict(value) : value;
 }
 
-/** A number's spelling tells `1.0` from `1`, and has every digit of a large integer. */
+/** Converts a field. A number is read from its spelling, to keep `1.0` and large integers exact. */
 function fieldToStarlark(parent: Collection, key: Key): StarlarkValue {
   const value = valueAt(parent, key) ?? null;
   if (typeof value !== 'number') return toStarlark(value);
@@ -94,7 +94,7 @@ export function fromStarlark(
     if (isInPlace && data === old) return;
     put(parent, key, data);
     if (isInPlace && isCollection(old) && isCollection(data)) restoreComments(old, data);
-    // The function quotes only a string that looks like another type. A later setter keeps to that.
+    // Quote only a string that looks like another type, as the image does, for later setters.
     const quoted = typeof data === 'string' && readPlain(data) !== data;
     if (quoted || triviaAt(parent, key)?.quoted) updateTrivia(parent, key, { quoted });
   };

@@ -69,7 +69,7 @@ const MODULES = new Map<string, () => readonly [name: string, module: StarlarkVa
   ['re.star', () => ['re', createRe()]],
 ]);
 
-/** Why a script cannot load a module in this release, if it cannot. */
+/** Why a script cannot load a module in this version of the function, if it cannot. */
 export function refusalOf(module: string, functionVersion: FunctionVersion): string | undefined {
   if (NETWORK_MODULES.includes(module)) return 'it reaches the network, which a script may not do';
   if (!MODULES.has(module))

@@ -30,7 +30,7 @@ export interface Script {
   readonly functionVersion: FunctionVersion;
 }
 
-/** What kpt gives a container. The machine's own variables would make a render depend on it. */
+/** The variables that kpt gives a container. The machine's own would make renders differ. */
 const ENVIRONMENT = {
   PATH: '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin',
   LOG_TO_STDERR: 'true',

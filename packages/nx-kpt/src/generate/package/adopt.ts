@@ -58,7 +58,7 @@ function markedValues({ sources }: Place, manifests: readonly string[]): Record<
   );
 }
 
-/** A file with anything like a resource in it is never ignored, as its objects would silently go missing. */
+/** Whether a file holds nothing like a resource. Ignoring any other would silently drop objects. */
 function isOtherData({ sources }: Place, file: string): boolean {
   if (isKustomizationFile(file) || isOverlayName(file)) return false;
   const documents = attempt(() => readYaml(sources.text(file), file));

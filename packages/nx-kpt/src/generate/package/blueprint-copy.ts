@@ -29,7 +29,7 @@ export async function blueprintCopyFiles(
   const { files, notes } = await planFirstPull(tree.root, place.folder, source, tree.variables);
   for (const note of notes) tree.warn(note);
 
-  // Where the setter `name` holds the blueprint's own name, it gets the instance's.
+  // Where the setter `name` holds the blueprint's own name, give it the new package's.
   const [setters] = readYaml(textOf(files.get(SETTERS_FILE)) ?? '', SETTERS_FILE);
   const isNamedAfterItself =
     stringAt(setters?.value, 'data', 'name') === posix.basename(source.directory);
@@ -59,7 +59,7 @@ function sourceOf(tree: FileTree, from: string): GitSource {
   return { ...source, ref: ref ?? source.ref };
 }
 
-/** Replaces the blueprint's name and type: the instance of a library is not a library. */
+/** Replaces the blueprint's name and type, since a copy of a library is not a library. */
 function withIdentity(files: Files, { name, annotatedType }: Place): Files {
   const kptfile = editYaml(textOf(files.get(KPTFILE)) ?? '', KPTFILE, ([document]) => {
     const metadata = ensureMapping(document?.value as Mapping, 'metadata');

@@ -10,7 +10,7 @@ export function scaffoldFiles(place: Place, given: Assignments): Texts {
   const { objectName, isLibrary, parent, inherited } = place;
   const namespace = namespaceOf(place, given);
   const level = inherited.get('log-level')?.value ?? 'info';
-  // An outer package's values win, so a `name` setter in an app would rename all its instances.
+  // Give an app no `name` setter, which would also rename the objects of its subpackages.
   const hasNameSetter = isLibrary && parent === undefined;
   const settings = {
     apiVersion: 'v1',

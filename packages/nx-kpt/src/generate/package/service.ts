@@ -27,7 +27,7 @@ const PORT = 8080;
 const IMAGE_TARGET = /docker|container|image/i;
 const IMAGE_FILE = /^[^*{!]*\.(txt|image|ref)$/;
 
-/** A Deployment that runs the service's newest build, and a Service in front of it. */
+/** A Deployment that runs the service's newest image, and a Service in front of it. */
 export function serviceFiles(
   tree: FileTree,
   place: Place,

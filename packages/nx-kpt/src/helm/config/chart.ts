@@ -12,7 +12,7 @@ import { type Mapping, isMapping, mappingsAt } from '../../yaml/value.ts';
 const semver = lazyLibrary<typeof Semver>('semver');
 
 export const CHART_FILE = 'Chart.yaml';
-/** Beside the Kptfile, so that it is committed even where git ignores the charts. */
+/** The lock lies beside the Kptfile, so that it is committed even where git ignores the charts. */
 export const CHART_LOCK_FILE = 'charts.lock';
 
 /** A chart in a repository. Without `repo`, it is one that the user keeps in the workspace. */
@@ -23,14 +23,12 @@ export interface ChartSource {
   readonly version?: string;
 }
 
-/** A chart that a package uses. */
 export interface ChartReference extends ChartSource {
   /** Where it is vendored, from the workspace's root. */
   readonly folder: string;
   locate(): Location;
 }
 
-/** What a chart says about itself. */
 export interface ChartMetadata {
   readonly name: string;
   readonly version: string;
@@ -45,7 +43,7 @@ export interface ChartDependency extends ChartSource {
   readonly condition?: string;
 }
 
-/** `folder` starts at `root`. Undefined where no chart is. */
+/** Reads the chart in `folder`, which starts at `root`. Undefined if it has no Chart.yaml. */
 export function readChart(root: string, folder: string): ChartMetadata | undefined {
   const read = (name: string): Mapping | undefined => {
     const file = posix.join(folder, name);
@@ -100,7 +98,7 @@ export function subchartFolder(folder: string, { name }: ChartSource): string {
   return posix.join(folder, 'charts', posix.basename(name));
 }
 
-/** Helm also takes commas in a range. One that only Helm can read allows every version. */
+/** Whether `version` is in the wanted range. A range that only Helm can parse allows any version. */
 export function allowsVersion({ version: wanted }: ChartSource, version: string): boolean {
   if (wanted === undefined || wanted === version) return true;
   const range = semver().validRange(wanted.replaceAll(',', ' '), { loose: true });

@@ -23,7 +23,7 @@ export interface ReleaseOwner {
   readonly directory: string;
 }
 
-/** The config of a `render-helm-chart` step. One that is written in the step is in the Kptfile. */
+/** The config of a `render-helm-chart` step. For an inline config, `file` is the Kptfile. */
 export interface HelmConfig extends ReleaseOwner {
   readonly object: KubeObject;
   locate(...path: FieldPath): Location;
@@ -129,7 +129,7 @@ function parseRelease(config: HelmConfig, places: readonly FieldPath[]): StepRel
   };
 }
 
-/** A misspelt field fails, since the chart would otherwise be deployed with its defaults. */
+/** The paths of the fields at `place`. Fails for an unknown field, which the chart would ignore. */
 function fieldsAt(config: HelmConfig, place: FieldPath): [string, FieldPath][] {
   return entriesOf(mappingAt(config.object, ...place) ?? {}).flatMap(([key, value]) => {
     const [field, path] = [String(key), [...place, key]];

@@ -10,7 +10,7 @@ import { locateField } from '../../yaml/locator.ts';
 import { mappingAt } from '../../yaml/value.ts';
 import { type HelmConfig, isValuesOverlay, parseReleases } from './releases.ts';
 
-/** A package's files. The listing may still hold those that are Helm's. */
+/** A package's files. The listing may still count chart files as manifests. */
 interface PackageFiles {
   readonly kptfile: Kptfile;
   readonly listing: Listing;
@@ -78,13 +78,13 @@ function candidatesFor(
     .filter(({ object }) => namespace === undefined || object.metadata.namespace === namespace);
 }
 
-/** Takes what the Helm steps read out of a package's manifests, and lists their values files. */
+/** Removes charts and values files from a package's manifests, and lists the values files. */
 export function withoutChartFiles(files: PackageFiles): Listing {
   const { kptfile, listing } = files;
   const steps = stepsOf(kptfile).filter(isHelmStep);
   if (steps.length === 0) return listing;
   const directory = posix.dirname(kptfile.file);
-  // Rendering the package reports a broken config.
+  // Skip a broken config here. Rendering the package reports it.
   const releases = steps
     .map((step) => attempt(() => parseReleases(readHelmConfig(files, step))))
     .flatMap((result) => (result instanceof DiagnosticError ? [] : result));

@@ -22,7 +22,7 @@ export async function checkCharts(
       isOutdated = true;
       continue;
     }
-    // A pre-release counts only after another.
+    // Consider pre-releases only if the current version is one.
     const version = semver.prerelease(current, true) ? '>=0.0.0-0' : undefined;
     const requester = { variables, locate: () => chart.locate() };
     const newest = await newestVersion({ name, repo, version }, requester);

@@ -21,7 +21,7 @@ export interface ChartVersion {
   readonly name: string;
   readonly repo: string;
   readonly version: string;
-  /** Of the archive, as a repository's index and an OCI manifest give it. */
+  /** The archive's digest, as a repository's index and an OCI manifest give it. */
   readonly digest: string;
 }
 
@@ -32,7 +32,7 @@ export interface DownloadedChart extends ChartVersion {
   readonly files: Files;
 }
 
-/** For whom a chart is downloaded. */
+/** The variables for helm, and the place to which a download's errors point. */
 export interface Requester {
   readonly variables?: Variables;
   readonly locate: () => Location | undefined;

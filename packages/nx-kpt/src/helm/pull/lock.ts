@@ -13,9 +13,9 @@ import type { ChartVersion, DownloadedChart } from './download.ts';
 const HEADING = '# Written by the pull target of nx-kpt. Commit it.\n';
 
 export interface LockedChart extends ChartVersion {
-  /** Of the files as they were vendored. It tells an edited chart without a download. */
+  /** A hash of the vendored files, to detect an edited chart without a download. */
   readonly contentDigest: string;
-  /** It tells a chart that this checkout has only a part of, without reading its files. */
+  /** The number of vendored files, to detect a partial checkout without reading them. */
   readonly fileCount: number;
   readonly dependencies: readonly ChartVersion[];
 }
@@ -61,7 +61,7 @@ export function contentDigestOf(files: Files): string {
   return `sha256:${digest.digest('hex')}`;
 }
 
-/** A file's content for comparing, in which the line endings of a checkout do not count. */
+/** A file's content with normalised line endings, since checkouts differ in those. */
 function bytesOf(file: File | undefined): string | undefined {
   return file?.content.toString('latin1').replaceAll('\r\n', '\n');
 }

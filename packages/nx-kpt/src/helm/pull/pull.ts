@@ -48,7 +48,7 @@ export async function pullCharts(
     return { lines: [], isOutdated: false };
   const lock = readLock(root, directory);
   const charts = distinct(used.flatMap((chart) => remoteChartsOf(root, chart, lock, options)));
-  // Most pulls have nothing to do, so the code that does the work loads late.
+  // Import the checking and downloading code late, since most pulls have nothing to do.
   if (options.check) {
     const { checkCharts } = await import('./check.ts');
     return checkCharts(root, directory, charts, options.variables);
@@ -105,7 +105,7 @@ function remoteDependenciesOf(
   });
 }
 
-/** A chart that lacks a template would render without its objects, and `apply` would prune them. */
+/** Whether all of a chart's files are there. Without a template, `apply` would prune its objects. */
 function isComplete(root: string, folder: string, { version, fileCount }: LockedChart): boolean {
   if (readChart(root, folder)?.version !== version) return false;
   return [...pathsBelow(join(root, folder))].length >= fileCount;

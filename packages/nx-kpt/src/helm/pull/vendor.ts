@@ -93,7 +93,7 @@ export async function vendorCharts(
     const isAsPulled = contentDigestOf(before) === lock.get(folder)?.contentDigest;
     lock.delete(folder);
     if (before.size === 0) continue;
-    // Another package may use a chart that is outside this one.
+    // Keep a chart that is outside this package, since another package may use it.
     const isRemoved = isAsPulled && isWithin(folder, directory);
     if (isRemoved) replacements.push({ folder, before, after: new Map() });
     const removed = `${dryRun ? 'Would remove' : 'Removed'} ${folder}, which is no longer used.`;

@@ -28,7 +28,7 @@ export async function renderRelease(
   soFar: readonly Resource[],
 ): Promise<ChartOutput> {
   const { sources } = context;
-  // Subpackages are among them only where a function needs the whole tree, so they cannot count.
+  // Leave out subpackages' resources, which `soFar` holds only if a function needs the whole tree.
   const existing = soFar.filter(({ file }) => sources.ancestors(file)[0] === owner.directory);
   requireVendored(sources.root, release.chart);
   const files = sources.filesBelow(release.chart.folder);
@@ -38,7 +38,7 @@ export async function renderRelease(
   const [text, repeatedText] = await withTemporaryFolder(async (stage) => {
     const template = await prepareTemplate(context, owner, release, stage);
     const first = await template();
-    // A timestamp in whole seconds differs only if the runs are a second apart.
+    // Wait a second between the renders, so that a timestamp in whole seconds differs.
     if (readsClock) await sleep(1000);
     return [first, await template()];
   });
@@ -80,7 +80,7 @@ function withoutDeclared(output: ChartOutput, existing: readonly Resource[]): Ch
   };
 }
 
-/** `helm install` installs a chart's `crds` folder, but `helm template` does not print it. */
+/** Warns if the `crds` folder is left out: `helm install` takes it, but `helm template` does not. */
 function crdsLeftOut({ chart, includeCrds }: HelmRelease, files: readonly string[]): Diagnostic[] {
   const isCrdFile = (file: string): boolean =>
     /^(charts\/[^/]+\/)*crds\//.test(posix.relative(chart.folder, file));

@@ -14,7 +14,7 @@ export function isSkippedHook(object: Mapping): boolean {
   return events.length > 0 && !events.some((event) => DEPLOYED_HOOKS.includes(event));
 }
 
-/** Leaves out the hooks that are never run, and names them all except the tests. */
+/** Leaves out the hooks that are never run, and warns of each that is not a test. */
 export function withoutSkippedHooks(resources: readonly Resource[]): ChartOutput {
   return {
     resources: resources.filter(({ object }) => !isSkippedHook(object)),

@@ -37,7 +37,7 @@ export async function prepareTemplate(
     ...(release.releaseName ? [release.releaseName] : []),
     STAGED_CHART,
   ];
-  // In debug mode, helm prints broken manifests whole, with their secrets.
+  // Turn off debug mode, in which helm prints broken manifests whole, with their secrets.
   const env = { ...context.variables, HELM_DEBUG: 'false' };
   const options = { cwd: stage, env, timeoutSeconds: context.functionTimeout };
   return async () => {
@@ -45,7 +45,7 @@ export async function prepareTemplate(
     if (result.outcome === 'succeeded') return result.stdout.toString();
     // For broken YAML, this throws an error with the line.
     const values = layers.flatMap(parseValues);
-    // helm's message may quote them.
+    // Mask the secret values, since helm's message may quote them.
     for (const secret of values.flatMap((each) => valuesOfChartValues(each)))
       context.secrets.add(secret);
     throw templateError(result, release, layers);

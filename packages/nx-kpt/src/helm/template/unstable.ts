@@ -10,7 +10,7 @@ import {
   valueAt,
 } from '../../yaml/value.ts';
 
-/** Compares two renders of the same input. It names the fields, and never their values. */
+/** Warns of the fields that differ between two renders of one input. It shows no values. */
 export function unstableFields(
   first: readonly Resource[],
   second: readonly Resource[],

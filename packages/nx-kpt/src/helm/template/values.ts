@@ -78,7 +78,7 @@ export function parseValues({ file, text }: ValuesLayer): Mapping[] {
   });
 }
 
-/** A file with no markers reaches helm byte for byte. */
+/** Reads a values file and fills in its setters. A file with no markers stays byte for byte. */
 async function readLayer(
   context: HelmContext,
   directory: string,

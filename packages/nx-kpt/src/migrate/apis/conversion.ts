@@ -19,8 +19,8 @@ export interface Context {
   /** The API version that the object was written for. */
   readonly from: string;
   /**
-   * A `patch` holds only what differs from its target, so it must gain no defaults. A `fragment`
-   * is the value of a JSON patch's operation, alone in an otherwise empty object.
+   * A `patch` holds only what differs from its object, so it must gain no defaults. A `fragment` is
+   * the value of a JSON patch's operation, alone in an otherwise empty object.
    */
   readonly role: 'object' | 'patch' | 'fragment';
   /** What a patch applies to, as it was before this migration, if that is in the workspace. */

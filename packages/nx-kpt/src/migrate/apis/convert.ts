@@ -37,14 +37,14 @@ const CONVERSIONS: Readonly<Record<string, Conversion>> = {
   ValidatingWebhookConfiguration: webhooks,
 };
 
-/** A move from a removed API version to one that the chosen release serves. */
+/** A move from a removed API version to one that the chosen Kubernetes serves. */
 export interface Upgrade {
   readonly kind: string;
   readonly from: string;
   readonly to: string;
 }
 
-/** The upgrade away from a removed API, or the reason why `release` allows none. */
+/** The upgrade away from a removed API, or the reason why `minorVersion` allows none. */
 export function upgradeOf(removal: Removal, minorVersion: number): Upgrade | string {
   const { apiVersion: from, kind, replacement } = removal;
   if (!replacement) return removalAdvice(from, kind) ?? '';

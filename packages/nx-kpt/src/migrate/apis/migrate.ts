@@ -15,7 +15,7 @@ import { type MigrationReport, PendingList } from './report.ts';
 import { isHelmTemplate, listUnread } from './unread.ts';
 
 /**
- * Converts the objects in a folder whose API versions Kubernetes removes, as far as `release`
+ * Converts the objects in a folder whose API versions Kubernetes removes, as far as `minorVersion`
  * serves their replacements. Kustomize patches and references to them are converted too, anywhere
  * in the workspace.
  */

@@ -14,7 +14,7 @@ export interface SourceObject extends Part {
   upgrade?: Upgrade;
 }
 
-/** What every step of one run shares. */
+/** What all the steps of one migration share. */
 export interface Migration {
   readonly drafts: Drafts;
   readonly minorVersion: number;

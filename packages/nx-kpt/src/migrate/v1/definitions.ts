@@ -105,7 +105,7 @@ function fillIn(
   };
 }
 
-/** A v1 setter is a name and a value, so every rule about that value is lost. */
+/** Reports the rules on a setter's value, which are lost since a v1 setter is only a name and value. */
 export function reportLostRules({ file }: Kptfile, definitions: Definitions, report: Report): void {
   for (const [key, definition] of definitions) {
     if (!definition[EXTENSION]) report.add('dropped', { file }, `the schema ${key}.`);

@@ -82,7 +82,7 @@ function lineFor(path: string, resources: readonly string[]): string {
   return hasNamesake && !line.startsWith('/') ? `/${line}` : line;
 }
 
-/** Any other file that cannot be read may be a resource with a typo, which must not be hidden. */
+/** Whether a file is a template. Any other unreadable file may be a resource with a typo. */
 function isTemplate(files: Files, file: string, problem: DiagnosticError, report: Report): boolean {
   const text = attempt(() => files.read(file));
   const found = typeof text === 'string' && /\{[{%]/.test(text);

@@ -25,7 +25,7 @@ export interface OldMarker {
   readonly isList: boolean;
 }
 
-/** Also finds the inline `x-kustomize` setters of the very first releases, which are not converted. */
+/** Also finds the inline `x-kustomize` setters of kpt's first versions, which are not converted. */
 const LOOKS_LIKE_MARKER = /#\s*\{.*"(\$kpt-set|\$openapi|\$ref|x-kustomize)"\s*:/;
 const MARKER_ABOVE_FIELD =
   /^[ \t]*(#\s*\{\s*"\$(?:kpt-set|openapi|ref)".*\})[ \t]*\r?\n([ \t]*[^\s#][^#\r\n]*?)[ \t]*$/gm;
@@ -34,7 +34,7 @@ export function linesWithOldMarkers(text: string): number[] {
   return text.split('\n').flatMap((line, index) => (LOOKS_LIKE_MARKER.test(line) ? index + 1 : []));
 }
 
-/** kpt v0 also read a marker from the line above its field. v1 reads only the field's own line. */
+/** Moves each marker from the line above its field to the field's own line, the only one v1 reads. */
 export function lowerMarkers(text: string, file: string): string {
   const lowered = text.replace(MARKER_ABOVE_FIELD, '$2 $1');
   if (lowered === text) return text;

@@ -25,7 +25,7 @@ export function patchFileGlobs({ environments = {} }: RenderContext): string[] {
   return [`{${names.join(',')}}`, 'patches/**/*'];
 }
 
-/** Warns of each file from which a patch could be removed without affecting what it patched. */
+/** Warns of each patch file whose deletion `nx affected` would not notice, because of its name. */
 export async function checkPatchFiles(
   context: RenderContext,
   project: string,

@@ -105,7 +105,7 @@ function parseNames(
   );
 }
 
-/** An object that a build or a function made has no line, and is located by its file. */
+/** Locates an annotation. An object that a build or a function made has only a file, and no line. */
 function locateAnnotation(sources: Sources, { file, line }: Resource, name: string): Location {
   if (line === undefined) return { file };
   return locateField(sources.text(file), { file, line }, ['metadata', 'annotations', name]);

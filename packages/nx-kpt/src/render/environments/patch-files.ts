@@ -16,7 +16,7 @@ export interface Patch extends Resource {
 const knownFiles = (): Map<string, string[]> => new Map();
 const knownPatches = (): Map<string, Promise<Patch[]>> => new Map();
 
-/** The files of a package that may hold patches, in any environment. None is parsed to tell. */
+/** The files of a package that may hold patches, in any environment. It parses none of them. */
 export function patchFilesOf(context: RenderContext, directory: string): string[] {
   const { sources } = context;
   return remember(context.shared(knownFiles), directory, () => {
@@ -44,7 +44,7 @@ export function patchesOf(context: RenderContext, directory: string): Promise<Pa
   });
 }
 
-/** A file that cannot be read mentions nothing. The render of its own package reports it. */
+/** Whether a file's text holds an annotation. False for an unreadable file, which a render reports. */
 export function mentions({ sources }: RenderContext, file: string, annotation: string): boolean {
   const text = attempt(() => sources.text(file));
   return !(text instanceof DiagnosticError) && text.includes(annotation);

@@ -36,7 +36,7 @@ export async function forEnvironment(
   const matched = new Set<Patch>();
   for (const owner of [directory, ...context.sources.ancestors(directory)]) {
     for (const patch of await patchesOf(context, owner)) {
-      // An object that an inner patch has deleted was there to be matched.
+      // Count the patch as matched even if an inner patch has deleted its object.
       if (rendered.some((each) => isPatchedBy(each, patch) && existsIn(context, each)))
         matched.add(patch);
       resources = resources.flatMap((each) =>
@@ -47,7 +47,7 @@ export async function forEnvironment(
   return { resources, matched };
 }
 
-/** Sources were filtered before the pipelines. What a chart, kustomize or a function made was not. */
+/** Filters the objects that a build or a function made. Sources were filtered before the pipelines. */
 function keepIfPresent(context: RenderContext, resource: Resource): Resource[] {
   if (environmentsOf(context, resource, PATCH_ANNOTATION)) {
     throw new DiagnosticError(
@@ -91,7 +91,7 @@ function apply({ shared }: RenderContext, patch: Patch, patched: Resource): Reso
   if (merged instanceof DiagnosticError) return fail(merged.code, merged.reason, merged.remedy);
   if (merged === undefined) return [];
 
-  // Whatever the patch replaces, the object stays the same object.
+  // Restore the object's identity, in case the patch replaced it.
   const { apiVersion, kind, metadata } = patched.object;
   const identity = {
     name: metadata.name,
@@ -105,7 +105,7 @@ function apply({ shared }: RenderContext, patch: Patch, patched: Resource): Reso
   return [{ ...patched, object }];
 }
 
-/** These two say how to render, and mean nothing to a cluster. */
+/** Removes the two annotations that only steer rendering, and mean nothing to a cluster. */
 function withoutAnnotations(original: KubeObject): KubeObject {
   const object = clone(original);
   const { annotations } = object.metadata;

@@ -10,8 +10,8 @@ import { type Patch, patchesOf } from './patch-files.ts';
 import type { Patched } from './patches.ts';
 
 /**
- * Fails for each patch of a project that matches no object. Where the project's own output leaves
- * some, the projects below it are rendered, until each has found one.
+ * Fails for each patch of a project that matches no object. It renders the projects below, one by
+ * one, for as long as a patch is still unmatched.
  */
 export async function requireMatches(
   context: RenderContext,
@@ -27,7 +27,7 @@ export async function requireMatches(
   const rendered = [own];
   for (const below of await projectsBelow(context, project)) {
     const output = await attemptAsync(() => render(below));
-    // That project reports its own failure, and it may well hold the object.
+    // Stop checking: the broken project may hold the object, and reports its own failure.
     if (output instanceof DiagnosticError) return;
     rendered.push(output);
     unmatched = unmatched.filter((patch) => !output.matched.has(patch));
@@ -37,7 +37,7 @@ export async function requireMatches(
   throwAll(unmatched.map((patch) => unmatchedError(context, patch, candidates)));
 }
 
-/** A base of the project's own build is left out: its objects count as they are after that build. */
+/** The projects below this one, except its kustomize bases, whose objects are in its own output. */
 async function projectsBelow(context: RenderContext, project: string): Promise<string[]> {
   const bases = await flatMapAsync(packagesOf(context, project), async (directory) => {
     const build = await outputBuildOf(context, directory);

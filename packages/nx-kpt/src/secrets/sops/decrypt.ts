@@ -10,7 +10,7 @@ import { type SopsOptions, runSops } from './program.ts';
 import { encryptedSourcesOf } from './sources.ts';
 
 export interface DecryptOptions extends SopsOptions {
-  /** Is told every decrypted value. */
+  /** Collects every decrypted value. */
   readonly secrets: SecretMasker;
 }
 

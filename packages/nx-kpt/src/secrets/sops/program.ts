@@ -38,7 +38,7 @@ export async function runSops(
       'Install sops 3.10 or later, and put it on PATH.',
     );
   }
-  // sops' own message is left out: it quotes a value, or a digest of all the values.
+  // Leave out sops' own message, which quotes a value or a digest of all the values.
   if (ALTERED.has(ending)) {
     fail(
       'sops-source-altered',

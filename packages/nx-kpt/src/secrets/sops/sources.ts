@@ -36,7 +36,7 @@ export function withEncryptedSources(
     // A Secret has no sops key of its own when it was an item of an encrypted List.
     if (!isDecryptedOnApply(object) && !isSecret(object)) return resource;
     const ciphertexts = encryptedFieldsOf(object).map(({ ciphertext }) => ciphertext);
-    // The MAC leads to the source even when each of its values was replaced with plain text.
+    // Find the source by its MAC too, in case all of its values were replaced with plain text.
     const mac = stringAt(object, 'sops', 'mac');
     if (mac) ciphertexts.push(mac);
     if (ciphertexts.length === 0) return resource;
@@ -79,7 +79,7 @@ function requireReadableIdentity({ object, file, line }: Resource): void {
   );
 }
 
-/** The output is the same in a checkout with CRLF line endings or byte-order marks. */
+/** Removes CRLF line endings and byte-order marks, so that the output is equal in all checkouts. */
 function normalize(text: string): string {
   return text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
 }

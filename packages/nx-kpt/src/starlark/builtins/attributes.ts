@@ -33,7 +33,7 @@ export function getAttribute(value: Value, name: string): Value {
   );
 }
 
-/** `target.name = value` */
+/** `object.name = value` */
 export function setAttribute(assignee: Value, name: string, value: Value): void {
   const object = asObject(assignee);
   if (!object?.setField) fail(`can't assign to .${name} field of ${typeOf(assignee)}`);

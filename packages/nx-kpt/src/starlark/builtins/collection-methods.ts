@@ -8,7 +8,7 @@ import { type Value, collect, elementsOf, typeOf } from '../values/value.ts';
 import type { Arguments } from './arguments.ts';
 import { defineMethods } from './builtin.ts';
 
-/** Makes a method that returns `None` of one that returns nothing. */
+/** Wraps a method that returns nothing, so that it returns `None`. */
 const returningNone =
   <Self>(action: (self: Self, args: Arguments) => unknown) =>
   (self: Self, args: Arguments): null => {

@@ -21,7 +21,7 @@ export type Execute = (frame: Frame) => 'break' | 'continue' | 'return' | undefi
 
 export interface Compiler extends Resolution {
   readonly dialect: Dialect;
-  /** Statements, expressions and targets contain one another, so they reach each other through these. */
+  /** Passed in to avoid an import cycle, as statements and expressions contain each other. */
   readonly compileBlock: (block: Block) => Execute;
   readonly compileExpression: (node: Expression) => Evaluate;
 }

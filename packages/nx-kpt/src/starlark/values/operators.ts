@@ -128,7 +128,7 @@ export function contains(budget: Budget, container: Value, item: Value): boolean
   if (container instanceof StarlarkSet) return container.has(item);
   const mapping = asObject(container);
   if (!mapping?.get) return unknownOperation('in', item, container);
-  // What cannot be a key is in no mapping.
+  // A value that cannot be a key is in no mapping.
   return (
     (typeof item !== 'object' || item === null || item.hash !== undefined) &&
     mapping.get(item) !== undefined

@@ -46,7 +46,7 @@ export abstract class HashTable extends Mutable {
   set(key: Value, value: Value): void {
     this.checkMutable('insert into', 'hash table');
     const hashKey = hashKeyOf(key);
-    // 1 and 1.0 are one key, and the one that came first stays.
+    // Keep the first of two equal keys, such as 1 and 1.0.
     const first = typeof key === 'string' ? key : (this.#pairs.get(hashKey)?.[0] ?? key);
     checkLength(this.#pairs.set(hashKey, [first, value]).size);
   }

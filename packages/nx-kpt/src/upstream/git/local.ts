@@ -16,7 +16,7 @@ export class LocalRepository implements Repository {
   readonly refs = lazy(async (): Promise<Refs> => {
     const listing = await this.git.ask(['show-ref', '--head', '--dereference']);
     const refs = parseRefs(listing ?? '');
-    // CI checks out a commit and no branch, so there `main` is only known as `origin/main`.
+    // Also offer `origin/main` as `main`, since CI checks out a commit and no branch.
     const fromOrigin = [...refs]
       .filter(([name]) => /^refs\/remotes\/origin\/(?!HEAD$)/.test(name))
       .map(([name, commit]) => [name.replace('remotes/origin', 'heads'), commit] as const);

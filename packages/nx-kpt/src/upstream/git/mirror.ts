@@ -51,7 +51,7 @@ export class Mirror implements Repository {
       const { outcome } = await this.#fetch('--depth=1', [`+${commit}:${pulledRefOf(commit)}`]);
       if (outcome === 'succeeded') return findObject(this.git, commit, 'commit');
     }
-    // A short id, or a server that does not let a commit be fetched by its id.
+    // Fetch the whole history, for a short id or a server that does not serve a commit by its id.
     const deep = await this.#fetch(WHOLE_HISTORY, EVERY_REF);
     if (deep.outcome !== 'succeeded') this.#outputOf(await this.#fetch('--force', EVERY_REF));
     const found = await findObject(this.git, commit, 'commit');
@@ -59,7 +59,7 @@ export class Mirror implements Repository {
     return found;
   }
 
-  /** git fetches only between repositories with the same hash function, and the refs show which. */
+  /** Creates the mirror with the remote's hash function, since git fetches only between equal ones. */
   async #initialize(): Promise<void> {
     const [commit = ''] = (await this.refs()).values();
     const format = commit.length === 64 ? 'sha256' : 'sha1';
@@ -77,7 +77,7 @@ export class Mirror implements Repository {
     ]);
   }
 
-  /** While we hold the mirror's lock, any lock file of git's was left by a run that was killed. */
+  /** Removes git's lock files. While we hold the mirror's lock, they can only be a killed process's. */
   #removeGitLocks(): void {
     for (const path of readdirSync(this.git.folder, { recursive: true, encoding: 'utf8' })) {
       if (path.endsWith('.lock')) rmSync(join(this.git.folder, path), { force: true });
@@ -96,7 +96,7 @@ export class Mirror implements Repository {
   }
 }
 
-/** A ref is written only when all of its objects have arrived, and keeps them from being pruned. */
+/** The ref that marks a commit as fully fetched, and keeps git from pruning its objects. */
 function pulledRefOf(commit: string): string {
   return `refs/pulled/${commit}`;
 }

@@ -10,7 +10,7 @@ import {
 
 const TIMEOUT_SECONDS = 1800;
 
-/** Inside a git hook these point at the hook's repository, whichever folder git is run in. */
+/** Unsets the variables that, inside a git hook, point git at the hook's repository. */
 const WITHOUT_HOOK_VARIABLES = {
   GIT_DIR: undefined,
   GIT_WORK_TREE: undefined,
@@ -28,7 +28,7 @@ export class Git {
     this.variables = variables;
   }
 
-  /** Leaves a failure to the caller. */
+  /** Runs git, and returns the result even if git fails. */
   async run(args: readonly string[], { input, env }: ProgramOptions = {}): Promise<ProgramResult> {
     const result = await runProgram('git', ['-C', this.folder, ...args], {
       input,
@@ -50,7 +50,7 @@ export class Git {
     });
   }
 
-  /** The id of HEAD and its time in seconds. Every apply asks, so this is spared loading execa. */
+  /** The id of HEAD and its time in seconds. It avoids loading execa, since every apply calls it. */
   head(): { id: string; seconds: number } | undefined {
     const args = ['-C', this.folder, 'log', '-1', '--no-show-signature', '--format=%H %ct'];
     const line = outputOfProgram('git', args, { ...this.variables, ...WITHOUT_HOOK_VARIABLES });

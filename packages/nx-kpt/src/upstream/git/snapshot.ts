@@ -27,7 +27,7 @@ export async function snapshot(git: Git, path: string): Promise<string | undefin
   }
 }
 
-/** The next update merges from this content, so git must not collect it if it is never committed. */
+/** Keeps git from collecting a snapshot, since the next update merges from it. */
 export async function keepSnapshot(git: Git, tree: string): Promise<void> {
   await git.output(['update-ref', `refs/nx-kpt/${tree}`, tree]);
 }

@@ -120,7 +120,7 @@ class FieldMerger {
     return result;
   }
 
-  /** Where both sides changed a comment the local one stays. Only setter markers can conflict. */
+  /** Merges a field's comment. The local one wins over upstream's, and only setter markers conflict. */
   #comment(slots: Sides<Slot>, destination: Slot, path: FieldPath): void {
     const comments = mapSides(slots, (slot) => triviaAt(...slot)?.comment);
     const isMarker = [comments.local, comments.upstream].some((text) => text?.includes('kpt-set:'));
@@ -149,7 +149,7 @@ function mergeKeyOrder({ local, upstream }: Sides<Mapping>): string[] {
   return keys;
 }
 
-/** A file inside a ConfigMap merges like any other text. */
+/** Merges a multi-line string, such as a file inside a ConfigMap, line by line. */
 async function mergeStrings({
   base,
   local,

@@ -53,7 +53,7 @@ function nameAlone({ identity }: Document): string | undefined {
   return [identity?.type, identity?.name].join();
 }
 
-/** A function's config is found by its file, so its name means nothing. */
+/** Identifies a function's config by its type, since a step finds it by file and not by name. */
 function configType({ identity, value, file }: Document): string | undefined {
   const isConfig = isLocalConfig(value as KubeObject) || isSettersFile(file);
   return isConfig ? identity?.type : undefined;

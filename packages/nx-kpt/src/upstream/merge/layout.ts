@@ -30,7 +30,7 @@ export async function writeManifest(
   const draft = await draftOf(file, versions);
   const documents = draft?.documents ?? [];
   const comments = wanted.flatMap((document) => document.comments);
-  // The draft has nothing of a local document that upstream moved here from another file.
+  // Check the draft, which lacks the local edits of a document that upstream moved into this file.
   const agrees = (isAlike: (left: Value, right: Value) => boolean): boolean =>
     documents.length === wanted.length &&
     wanted.every(({ value }, index) => isAlike(value, documents[index]?.value ?? null)) &&

@@ -15,7 +15,7 @@ export async function mergeLines(
   texts: Sides<string>,
   winner: Side,
 ): Promise<{ text: string; conflicts: LineConflict[] }> {
-  // Longer than any run in the texts, so that no line of theirs is taken for a marker.
+  // Make the conflict markers longer than any in the texts, so that no line is mistaken for one.
   const markerSize = allSides(texts)
     .flatMap((text) => text.match(/[<|=>]{7,}/g) ?? [])
     .reduce((size, run) => Math.max(size, run.length + 1), 7);

@@ -14,7 +14,7 @@ export interface ListKeys {
   readonly keyed: boolean;
   /** Two items that agree in one of these are one item, whoever added them. */
   readonly identities: readonly KeyOf<Item>[];
-  /** These recognise an item whose key was edited. */
+  /** Further keys, which recognise an item whose main key was edited. */
   readonly hints: readonly KeyOf<Item>[];
   /** Whether an item that takes the place of another is an edit of it. */
   readonly positional: boolean;
@@ -72,7 +72,7 @@ export function keysFor(field: Key | undefined, items: readonly Item[]): ListKey
   return { keyed: true, identities: [identity], hints, positional: false };
 }
 
-/** A field that a setter fills in keeps its marker, whatever value it is given. */
+/** A field's setter marker, which identifies it whatever value the setter gives it. */
 export function markerAt(mapping: Value | undefined, key: string): string | undefined {
   const comment = isMapping(mapping) ? triviaAt(mapping, key)?.comment : undefined;
   return comment?.includes('kpt-set:') ? comment.trim() : undefined;
@@ -91,7 +91,7 @@ function namedStep(item: Item): string | undefined {
   return name === undefined ? undefined : JSON.stringify([name, selectionOf(item)]);
 }
 
-/** Two steps with this key can become one, without changing what either does to any resource. */
+/** A key that is equal for two steps that can be merged without changing what either does. */
 function equivalentStep(item: Item): string {
   const name = functionOf(item);
   const inline = MERGEABLE_CONFIGS.has(name) ? undefined : contentAt(item, 'configMap');

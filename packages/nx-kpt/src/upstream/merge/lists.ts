@@ -17,10 +17,10 @@ export function matchItems(field: Key | undefined, lists: Sides<Value[]>): Match
     local: pairItems(items.base, items.local, keys),
     upstream: pairItems(items.base, items.upstream, keys),
   };
-  // Equal values that follow different flags are not one item.
+  // Compare items with their flags, so that equal values after different flags are not paired.
   const whole = (item: Item): string => [keys.identities[0]?.(item), contentOf(item)].join();
   const matches = matchAll(items, since, [...keys.identities, whole]);
-  // An instance's own functions come after its blueprint's, so that its values win.
+  // Put a package's own mutators after its blueprint's, so that its values win.
   return arrange(matches, items, field === 'mutators');
 }
 
@@ -41,7 +41,7 @@ function pairItems(before: Item[], after: Item[], keys: ListKeys): Pairing<Item>
     if (!added) position += value.length;
   }
 
-  // Where items repeat, a diff can see a move in what is only an edit in place.
+  // Prefer items that kept their place: where items repeat, a diff can take an edit for a move.
   const inPlace = before.filter(({ value, index }) => equal(value, after[index]?.value));
   if (before.length === after.length && inPlace.length === unchanged.length) {
     for (const item of inPlace) pairing.pair(item, after[item.index]);

@@ -91,7 +91,7 @@ function documentsOf(manifests: readonly Sides<Manifest | undefined>[]): Sides<D
   return { base: of('base'), local: of('local'), upstream: of('upstream') };
 }
 
-/** As in kpt: what was deleted here stays deleted, and what upstream deleted stays if it was edited. */
+/** Whether a document stays. One that a side deleted does only if the other side edited it. */
 function survives({ base, local, upstream }: Match<Document>, merge: Merge): boolean {
   if (!base || (local && upstream)) return true;
   const kept = local ?? upstream;

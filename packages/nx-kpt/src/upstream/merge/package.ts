@@ -68,7 +68,7 @@ function ownFilesOf(
 ): (path: string) => boolean {
   // A nested package that upstream only points to gets its files from a pull of its own.
   const unfetched = packagesIn(base).filter((folder) => isUnfetched(kptfileIn(base, folder)));
-  // At the top of the workspace, what upstream never had includes nx.json and everything beside it.
+  // Keep the workspace's own files, such as nx.json, when the package is at the workspace's root.
   const ownFolders = [
     ...packagesIn(local).filter((folder) => !base.has(`${folder}/${KPTFILE}`)),
     ...(directory === '.' ? ['.'] : []),

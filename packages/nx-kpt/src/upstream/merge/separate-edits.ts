@@ -8,7 +8,7 @@ interface Hunk {
   readonly lines: string[];
 }
 
-/** The time of a diff grows with the square of this. */
+/** The limit on edited lines, since a diff's time grows with their square. */
 const MAX_EDITED_LINES = 200;
 
 /**

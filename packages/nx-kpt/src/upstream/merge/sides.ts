@@ -11,11 +11,11 @@ export type Side = 'local' | 'upstream';
 
 /** One place that both sides changed, each in its own way. */
 export interface Conflict {
-  /** Finding a line takes a second parse, and most settled conflicts are never shown. */
+  /** Finds the line on demand, since that takes a second parse and few conflicts are shown. */
   readonly locate: () => Location;
   /** The resource and field, or the lines. */
   readonly subject: string;
-  /** Ready to print. */
+  /** The conflicting values, ready to print. */
   readonly values: Sides<string>;
 }
 

@@ -92,7 +92,7 @@ export class Admission {
             ),
           ]
         : params.flatMap((each) => evaluatePolicy(policy.object, request, each, this.#cel));
-    // An object that passes does so whether or not the policy applies to it.
+    // Report nothing for an object that passes, even if we cannot tell whether the policy applies.
     const reported =
       match === true || violations.length === 0 ? violations : [lacking(match.needs)];
     return reported.map((violation) => describe(violation, bound, request));

@@ -40,7 +40,7 @@ export function evaluatePolicy(
   );
   if (undecided.length > 0) {
     const violations = undecided.flat();
-    // A condition that we cannot evaluate may be false, and that outweighs another's failure.
+    // Report an unchecked condition before a failed one, since it may be false and skip the policy.
     const unchecked = violations.filter(({ isUnchecked }) => isUnchecked);
     return unchecked.length > 0 ? unchecked : violations;
   }

@@ -11,7 +11,7 @@ export function isBinding({ apiVersion, kind }: KubeObject): boolean {
   return kind === 'ValidatingAdmissionPolicyBinding' && groupOf(apiVersion) === ADMISSION_GROUP;
 }
 
-/** No policy applies to policies and bindings, so that a broken one can always be repaired. */
+/** Whether a kind is a policy or a binding. No policy applies to those, so they can be repaired. */
 export function isExempt({ apiVersion, kind }: KubeObject): boolean {
   return groupOf(apiVersion) === ADMISSION_GROUP && /AdmissionPolicy(Binding)?$/.test(kind);
 }

@@ -39,7 +39,7 @@ export class Evaluation {
   readonly #variables: CelVariables;
   readonly #holdsSecret: boolean;
 
-  /** Where the variables hold a secret, no text that an expression computes is passed on. */
+  /** If the variables hold a secret, messages leave out all text that an expression computes. */
   constructor(cel: Cel, variables: CelVariables, holdsSecret: boolean) {
     this.#cel = cel;
     this.#variables = variables;

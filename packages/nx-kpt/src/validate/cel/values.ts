@@ -71,13 +71,13 @@ function typedText(text: string, { format }: Schema, cel: Cel): unknown {
   return result.failure ? text : result.value;
 }
 
-/** A map's keys are known even where its values are encrypted, so only reading such a value fails. */
+/** A CEL map in which reading an encrypted value fails, while its keys stay readable. */
 function mapOf(fields: readonly Field[]): Map<string, unknown> {
   const map = new Map(fields.map(([name, , converted]) => [name, converted]));
   const encrypted = fields.filter(([, source]) => [source].flat().some(isCiphertext));
   if (encrypted.length === 0) return map;
   const read = map.get.bind(map);
-  // The library takes no subclass of Map.
+  // Override `get` on the object, since the library takes no subclass of Map.
   map.get = (key) =>
     encrypted.some(([name]) => name === key) ? unavailable('an encrypted value')() : read(key);
   return map;

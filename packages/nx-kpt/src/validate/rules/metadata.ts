@@ -20,7 +20,7 @@ const NAME_FORMATS = new Map<string, FormatName>([
   ['storage.k8s.io/CSIDriver', 'pathSegment'],
 ]);
 
-/** These names become part of a label's value. */
+/** The limits for names that become part of a label's value. */
 const NAME_LENGTHS = new Map([
   ['batch/CronJob', 52],
   ['batch/Job', 63],

@@ -13,21 +13,21 @@ export interface BuiltInKind {
   readonly schema: Schema;
 }
 
-/** The file of this release is complete. The others hold only the definitions that differ. */
+/** The file of this version is complete. The others hold only the definitions that differ. */
 export const BASE_VERSION = 34;
 const NEWEST_VERSION = 36;
 const MINOR_VERSIONS = [30, 31, 32, 33, BASE_VERSION, NEWEST_VERSION];
 
-/** The release whose schemas are used for `release`. A later one has all of its stable fields. */
+/** The version whose schemas are used for `minorVersion`. A later one has all of its stable fields. */
 export function schemaVersionFor(minorVersion: number): number {
   return MINOR_VERSIONS.find((known) => known >= minorVersion) ?? NEWEST_VERSION;
 }
 
 /** The schemas of Kubernetes' own kinds. */
 export class KubernetesSchemas {
-  /** The release that they describe. */
+  /** The version of Kubernetes that they describe. */
   readonly minorVersion: number;
-  /** The kinds that this release serves by default. */
+  /** The kinds that this version serves by default. */
   readonly kinds: readonly BuiltInKind[];
   readonly #base: SchemaData['definitions'];
   readonly #published: SchemaData['definitions'];
@@ -66,7 +66,7 @@ export class KubernetesSchemas {
       for (const [key, field] of Object.entries(fields)) {
         if (properties[key]) properties[key] = { ...properties[key], ...field };
       }
-      // A field that a later OpenAPI calls optional was never enforced.
+      // Do not require a field that a later OpenAPI calls optional, since it was never enforced.
       const { required: later = [] } = this.#base[name] ?? schema;
       const published = (schema.required ?? []).filter(
         (key) => later.includes(key) && !optional.includes(key),
@@ -82,7 +82,7 @@ export class KubernetesSchemas {
 }
 
 function readVersion(minorVersion: number): SchemaData {
-  // With `import`, the compiler would infer a type for every field in the file.
+  // Use `require`, since with `import` the compiler would infer a type for every field in the file.
   const file = join(BUILD_FOLDER, `validate/schema/versions/1.${minorVersion}.generated.json`);
   return createRequire(import.meta.url)(file) as SchemaData;
 }

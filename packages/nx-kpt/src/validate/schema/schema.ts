@@ -54,7 +54,7 @@ export interface ValidationRule {
   optionalOldSelf?: boolean;
 }
 
-/** The contents of a file in releases/. */
+/** The contents of a file in versions/. */
 export interface SchemaData {
   readonly generated: string;
   readonly minorVersion: number;

@@ -28,12 +28,12 @@ export interface ValueScope {
   /** Values from the caller, which override all others in every package. */
   readonly given?: Readonly<Record<string, string>>;
   /**
-   * What becomes of the values that only a variable or a build can give. `read`, the default, fails
-   * for one that is missing. The other two read neither: `placeholder` gives a text such as
-   * `<from $TAG>`, and `skip` leaves the value that the package's files give.
+   * What to do with values that come from a variable or a build artifact. `read`, the default,
+   * reads them and fails for a missing one. `placeholder` gives a text such as `<from $TAG>`, and
+   * `skip` leaves the value that the package's files give.
    */
   readonly runtimeValues?: 'read' | 'placeholder' | 'skip';
-  /** Is told each value that is a secret, as it is read. */
+  /** Collects each secret value as it is read. */
   readonly secrets?: SecretMasker;
 }
 

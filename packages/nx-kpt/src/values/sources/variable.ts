@@ -24,7 +24,8 @@ export const variableSource: ValueSource = {
       if (runtimeValues === 'placeholder')
         return isOptional ? [] : [{ ...setter, value: placeholderFor(setter.origin) }];
       const value = variables[variable];
-      // CI systems give an empty text for a variable that has not been set up.
+      // Treat an empty variable as unset, since CI systems give one for a variable that is not set
+      // up.
       if (isOptional && !value) return [];
       if (value !== undefined) return [{ ...setter, value, variable }];
       const missing = entries.filter(

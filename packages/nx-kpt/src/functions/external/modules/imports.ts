@@ -6,7 +6,7 @@ import { loaderFor, tsconfigsOf } from './loader.ts';
 
 export const SCRIPT = /\.[cm]?[jt]s$/;
 
-/** It also matches in comments and strings. That costs an input too many, and never one too few. */
+/** It also matches in comments and strings, which may add a needless input but never misses one. */
 const SPECIFIER = /\b(?:from|import|require)\s*\(?\s*(['"`])([^'"`\n]+)\1/g;
 
 const LOCK_FILES = ['package-lock.json', 'pnpm-lock.yaml', 'yarn.lock', 'bun.lock'];

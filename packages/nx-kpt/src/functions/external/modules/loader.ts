@@ -26,7 +26,7 @@ export function loaderFor(module: string): JitiLibrary.Jiti {
         (tsconfig.endsWith(TSCONFIG)
           ? { tsconfigPaths: tsconfig }
           : { alias: aliasesIn(tsconfig) })),
-      // A module is evaluated again for each step, so that no package sees what another left in it.
+      // Evaluate a module again for each step, so that no state passes from one package to another.
       moduleCache: false,
     });
   } catch (cause) {
@@ -47,7 +47,7 @@ export function tsconfigsOf(module: string): string[] {
   return [TSCONFIG, 'tsconfig.base.json'].flatMap((name) => findAbove(module, name) ?? []);
 }
 
-/** jiti reads `paths` only from a file that is named `tsconfig.json`. Its own aliases are prefixes. */
+/** Turns a tsconfig's `paths` into jiti's prefix aliases, as jiti reads only `tsconfig.json`. */
 function aliasesIn(file: string): Record<string, string> {
   const { compilerOptions } = (parseJson(readText('/', file), file) ?? {}) as Tsconfig;
   const { baseUrl = '.', paths = {} } = compilerOptions ?? {};

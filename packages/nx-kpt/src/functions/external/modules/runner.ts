@@ -37,7 +37,7 @@ export class ModuleRunner {
   #start({ env }: ModuleOptions): Worker {
     const worker = new Worker(join(BUILD_FOLDER, 'functions/external/modules/worker.js'), {
       env: { ...process.env, ...env },
-      // Nothing that a function writes may mix with the run's own output.
+      // Capture the worker's output, so that it does not mix with the command's own.
       stdout: true,
       stderr: true,
     });

@@ -36,7 +36,7 @@ export const autoscaler: Conversion = {
       moveField(mappingAt(metric, 'object') ?? {}, 'target', 'describedObject');
       for (const source of SOURCES) convertSource(mappingAt(metric, source) ?? {});
     }
-    // The server writes these, and would refuse them in their old form.
+    // Remove these status fields, which the server writes and would refuse in their old form.
     removeField(mappingAt(object, 'status') ?? {}, 'currentMetrics');
   },
 

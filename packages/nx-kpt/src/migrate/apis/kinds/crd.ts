@@ -36,7 +36,7 @@ export const crd: Conversion = {
     }
     convertVersions(spec, keepsUnknown, context);
     fillField(spec, 'scope', 'Namespaced', 'versions');
-    // A cluster that took the CRD as v1beta1 has stored `true`, and keeps it unless told.
+    // Set the flag to false, since a cluster that took the CRD as v1beta1 has stored `true`.
     fillField(spec, 'preserveUnknownFields', false, 'versions');
     spec.preserveUnknownFields = false;
     addApprovalAnnotation(object, context);
@@ -96,7 +96,7 @@ function convertVersions(spec: Mapping, keepsUnknown: boolean, context: Context)
   for (const [field] of SHARED) removeField(spec, field);
 }
 
-/** kustomize replaces a list of versions whole, so a patch that changes one must hold them all. */
+/** Puts all versions into a patch that changes one, since kustomize replaces that list whole. */
 function restateVersions(
   spec: Mapping,
   base: Mapping,

@@ -9,7 +9,7 @@ export function isRoleBinding({ apiVersion, kind }: { apiVersion: string; kind: 
   return groupOf(apiVersion) === RBAC && kind.endsWith('RoleBinding');
 }
 
-/** Only v1alpha1 had the field. It was often carried over, and a strict server now refuses it. */
+/** Drops subjects' `apiVersion`, which only v1alpha1 had and a strict server now refuses. */
 export function dropSubjectVersions(binding: Mapping): boolean {
   const subjects = mappingsAt(binding, 'subjects').filter((it) => it.apiVersion !== undefined);
   for (const subject of subjects) {

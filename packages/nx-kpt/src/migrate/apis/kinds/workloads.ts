@@ -68,7 +68,7 @@ function addSelector(spec: Mapping, context: Context): void {
   );
 }
 
-/** A patch that relabels the template used to change the selector too, where there was none. */
+/** Makes a patch of the template's labels change the selector too, as it did while that was implied. */
 function followSelector(spec: Mapping, context: Context): void {
   const { patched } = context;
   const labels = mappingAt(spec, ...TEMPLATE_LABELS);
@@ -97,7 +97,7 @@ function keepStrategy(spec: Mapping, context: Context): void {
     fillField(rollingUpdate, 'maxSurge', 1);
     fillField(rollingUpdate, 'maxUnavailable', 1);
   } else if (patched && valueAt(patched, 'spec', 'strategy', 'type') !== 'Recreate') {
-    // The target now spells out its rolling update, which Recreate does not allow.
+    // Clear the rolling update that the patched object now spells out, since Recreate forbids it.
     if (role === 'patch') ensureMapping(spec, 'strategy').rollingUpdate ??= null;
     else context.note(['spec', 'strategy', 'type'], 'see that it also removes rollingUpdate.');
   }

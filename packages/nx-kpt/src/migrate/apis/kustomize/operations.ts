@@ -78,7 +78,7 @@ function wrap(operation: Mapping, value: Mapping): void {
   operation.value = value;
 }
 
-/** Every list in the object has the one item. */
+/** The keys of a path in the wrapping object, in which every list has just one item. */
 function keysOf(pointer: string): FieldPath {
   return pointer.split('/').map((key) => (/^(\d+|-)$/.test(key) ? 0 : key));
 }

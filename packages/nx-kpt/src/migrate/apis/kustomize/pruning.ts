@@ -14,8 +14,8 @@ import { selected } from './selection.ts';
 const OLD_CRD = 'apiextensions.k8s.io/v1beta1';
 
 /**
- * A patch could make a v1beta1 CRD prune unknown fields, with one flag. In v1 the schema decides,
- * so before it is converted, a CRD takes over the flag of the kustomization that it belongs to.
+ * Copies `preserveUnknownFields` from a kustomization's patches into its v1beta1 CRDs, before they
+ * are converted. In v1 the schema decides what is pruned, so a patch of that flag does nothing.
  */
 export function inheritPruningFlag(
   { folder, scope, patches }: Layer,

@@ -15,7 +15,7 @@ export interface Scope {
 
 export interface Selection {
   readonly upgrade: Upgrade;
-  /** The object that is meant, where it was converted in this run. */
+  /** The object that it applies to, if this migration converted that object. */
   readonly patched?: SourceObject;
 }
 

@@ -88,7 +88,7 @@ async function runKustomize(
   });
   if (outcome === 'succeeded') return stdout.toString();
 
-  // kustomize names no line for broken YAML.
+  // Parse the files to locate broken YAML, since kustomize's message names no line.
   const parsed = [...inputs.resources.keys()].map((file) =>
     attempt(() => readYaml(sources.text(file), file)),
   );

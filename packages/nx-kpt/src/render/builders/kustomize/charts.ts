@@ -29,9 +29,9 @@ export async function stageCharts(
     requireVendored(sources.root, vendored);
     stageChart(sources, vendored.folder, join(stage, chart.folder));
   }
-  // This fails with a plainer message than kustomize's where helm is missing.
+  // Check for helm first, since kustomize's message for a missing helm is obscure.
   await runHelm(['version'], { env: variables }, () => first.locate());
-  // The flag would override a chart's own kubeVersion.
+  // Omit the flag if a chart has its own kubeVersion, which the flag would override.
   const version = charts.some(({ hasKubeVersion }) => hasKubeVersion)
     ? undefined
     : kubeVersionOf(context);

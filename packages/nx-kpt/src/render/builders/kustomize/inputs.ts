@@ -21,7 +21,7 @@ import { isRemote } from './remotes.ts';
 /** Everything that building a kustomization reads, through any depth. */
 export interface KustomizeInputs {
   readonly kustomization: string;
-  /** A Component is a part of its users' builds, and has none of its own. */
+  /** A Component is built only as a part of the kustomizations that use it. */
   readonly isComponent: boolean;
   readonly files: ReadonlySet<string>;
   /** The files whose objects are built into the output, each with the namespace that they get. */
@@ -44,7 +44,7 @@ interface Origin {
   readonly pluginBase?: string;
 }
 
-/** Undefined for a package with no kustomization. What is broken is listed, never thrown. */
+/** Undefined for a package with no kustomization. Errors are collected, and never thrown. */
 export async function kustomizeInputsOf(
   context: FillContext,
   directory: string,
@@ -152,7 +152,7 @@ class InputCollector {
     return (path) => locateField(this.#context.sources.text(file), { file }, path);
   }
 
-  /** Keeps an error for the build to report, and goes on with nothing. */
+  /** Runs `action`. On an error, saves it for the build to report, and returns an empty list. */
   async #attempt<T>(action: () => T[] | Promise<T[]>): Promise<T[]> {
     const result = await attemptAsync(async () => action());
     if (!(result instanceof DiagnosticError)) return result;

@@ -51,7 +51,7 @@ export function referencesOfPlugin(config: Value): Reference[] {
   return isBuiltIn ? referencesAt(config, PLUGIN_FIELDS, 'data') : [];
 }
 
-/** Whether a target is the YAML of a patch or a plugin's config, and not a path. */
+/** Whether a referent is the YAML of a patch or a plugin's config, and not a path. */
 export function isInline(referent: string): boolean {
   return /\n|^\s*[{[]/.test(referent);
 }

@@ -18,8 +18,8 @@ export function isRemote(referent: string): boolean {
 }
 
 /**
- * Identifies the content of a remote base. A name cannot show that a ref stays where it is, so the
- * repository is asked whether it is a tag, and for which commit.
+ * Identifies the content of a remote base. It asks the repository whether the ref is a tag, and for
+ * its commit, since a ref's name does not show whether it can move.
  */
 export async function remoteIdentity(git: Git, url: string): Promise<ProgramIdentity> {
   const [address = '', query] = url.split('?');
