@@ -6,46 +6,65 @@ import typescript from 'typescript-eslint';
 /** A folder may import from the rows below its own. Only `nx` may import Nx. */
 const layers = [
   ['nx', 'cli', 'api'],
+  ['commands'],
+  ['review', 'generate'],
   ['workspace'],
   ['deploy', 'migrate'],
   ['render'],
-  ['upstream', 'validate', 'diff'],
+  ['functions', 'helm'],
+  ['cluster', 'upstream', 'validate', 'diff'],
   ['values'],
   ['secrets'],
   ['package'],
   ['kubernetes'],
   ['yaml'],
-  ['support', 'starlark'],
+  ['cel', 'starlark'],
+  ['support'],
 ];
 
+/** The same, inside `deploy`. */
+const deployLayers = [
+  ['apply.ts', 'instances.ts', 'orphans.ts', 'status.ts'],
+  ['undo.ts', 'remove.ts'],
+  ['plan-apply.ts'],
+  ['order'],
+  ['execute'],
+  ['report'],
+  ['check'],
+  ['requests'],
+  ['plan'],
+  ['observe'],
+  ['desired'],
+  ['history'],
+  ['unit.ts'],
+  ['inventory'],
+  ['readiness'],
+  ['fields'],
+  ['model'],
+];
+
+const SOURCE = 'packages/nx-kpt/src';
 const tests = ['**/*.test.ts', '**/testing/**', 'e2e/**'];
 
-/** How many folders deep a source file may lie inside its layer. */
-const NESTINGS = [0, 1, 2, 3, 4];
+/** Forbids each entry of `rows` to import from the other entries of its row, or from a row above. */
+const zonesOf = (parent, rows) =>
+  rows.flatMap((row, index) =>
+    row.flatMap((entry) =>
+      rows
+        .slice(0, index + 1)
+        .flat()
+        .filter((other) => other !== entry)
+        .map((other) => ({
+          target: `${parent}/${entry}`,
+          from: `${parent}/${other}`,
+          message: 'Imports point down the layers.',
+        })),
+    ),
+  );
 
-const importDirection = layers.flatMap((row, index) =>
-  row.flatMap((folder) => {
-    const forbidden = layers
-      .slice(0, index + 1)
-      .flat()
-      .filter((other) => other !== folder);
-    const nx =
-      folder === 'nx'
-        ? { regex: '^nx/', message: 'Use @nx/devkit, not the internals of Nx.' }
-        : { regex: '^(@nx/|nx$|nx/)', message: 'Only nx/ knows Nx.' };
-    return NESTINGS.map((nesting) => {
-      const upwards = {
-        regex: `^(\\.\\./){${nesting + 1}}(${forbidden.join('|')})/`,
-        message: 'Imports point down the layers.',
-      };
-      return {
-        files: [`packages/nx-kpt/src/${folder}/${'*/'.repeat(nesting)}*.ts`],
-        ignores: tests,
-        rules: { 'no-restricted-imports': ['error', { patterns: [upwards, nx] }] },
-      };
-    });
-  }),
-);
+const forbidding = (regex, message) => ({
+  'no-restricted-imports': ['error', { patterns: [{ regex, message }] }],
+});
 
 export default defineConfig(
   globalIgnores(['**/dist', 'tmp', '.nx', '.control-plane']),
@@ -64,7 +83,17 @@ export default defineConfig(
       '@typescript-eslint/no-dynamic-delete': 'off',
     },
   },
-  importDirection,
+  {
+    files: [`${SOURCE}/**/*.ts`],
+    ignores: tests,
+    rules: forbidding('^(@nx/|nx$|nx/)', 'Only nx/ knows Nx.'),
+  },
+  {
+    files: [`${SOURCE}/nx/**/*.ts`],
+    ignores: tests,
+    rules: forbidding('^nx/', 'Use @nx/devkit, not the internals of Nx.'),
+  },
+  chartConfig,
   {
     files: ['packages/**/*.ts'],
     ignores: tests,
@@ -74,7 +103,13 @@ export default defineConfig(
       'import-x/parsers': { '@typescript-eslint/parser': ['.ts'] },
       'import-x/resolver-next': [createNodeResolver()],
     },
-    rules: { 'import-x/no-cycle': ['error', { ignoreExternal: true }] },
+    rules: {
+      'import-x/no-cycle': ['error', { ignoreExternal: true }],
+      'import-x/no-restricted-paths': [
+        'error',
+        { zones: [...zonesOf(SOURCE, layers), ...zonesOf(`${SOURCE}/deploy`, deployLayers)] },
+      ],
+    },
   },
   {
     files: ['**/*.cts'],

@@ -1,8 +1,8 @@
 import { renderOne } from '../commands/view.ts';
+import type { KrmResource } from '../functions/external/modules/define.ts';
 import type { Resource } from '../kubernetes/object.ts';
 import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
 import type { Scope } from '../package/scope.ts';
-import type { KrmResource } from '../render/external/modules/define.ts';
 import { lazy, mapAsync } from '../support/collections.ts';
 import type { Diagnostic } from '../support/diagnostic.ts';
 import type { Variables } from '../support/program.ts';

@@ -1,7 +1,7 @@
 import { findCheckout } from '../package/checkout.ts';
 import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
 import { type BaseCommit, findBaseCommit } from '../review/base-commit.ts';
-import { findInstancesLeftBehind } from '../review/blueprints.ts';
+import { findCopiesLeftBehind } from '../review/blueprints.ts';
 import { type Finding, type Observation, groupObservations } from '../review/findings.ts';
 import { observeBlueprint, observeRenders } from '../review/observations.ts';
 import { renderAffected } from '../review/renders.ts';
@@ -49,7 +49,7 @@ export async function reviewChange(folder: string, options: ReviewOptions): Prom
       chooseEnvironments: (before, after) =>
         chooseEnvironments(before, after, options.environments),
     });
-    const blueprints = await findInstancesLeftBehind(git, base.id, sides.workingTree.analysis);
+    const blueprints = await findCopiesLeftBehind(git, base.id, sides.workingTree.analysis);
     const findings = groupObservations([
       ...observeRenders(await renderAffected(sides)),
       ...blueprints.flatMap(observeBlueprint),

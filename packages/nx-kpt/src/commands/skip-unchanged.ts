@@ -16,7 +16,7 @@ export interface UnchangedRequest extends ClusterOptions {
 }
 
 /**
- * Names the packages that would start a build although the cluster already has what it would give:
+ * Names the packages whose artifacts would be made again although the cluster already has them:
  * their last apply succeeded, and no change since that commit affects them. Other packages cost
  * little to apply again, which also undoes drift.
  *
@@ -34,11 +34,11 @@ export async function skipUnchangedPackages(request: UnchangedRequest): Promise<
   if (!commit) return [];
 
   const affected = new Map<string, ReturnType<UnchangedRequest['affectedSince']>>();
-  const startsBuild = createBuildTest(workspace, scope);
+  const needsArtifact = createArtifactTest(workspace, scope);
 
   const skipped: string[] = [];
   for (const name of units.packagesIn(scope.environment).keys()) {
-    if (!(await startsBuild(workspace.project(name)))) continue;
+    if (!(await needsArtifact(workspace.project(name)))) continue;
     // A package that cannot be placed is left for apply, which says why.
     const unit = await attemptAsync(() => units.unit(name, scope));
     if (unit instanceof DiagnosticError) continue;
@@ -59,18 +59,18 @@ export async function skipUnchangedPackages(request: UnchangedRequest): Promise<
   return skipped;
 }
 
-/** An apply starts the package's own builds, and those of the packages that go before it. */
-function createBuildTest(
+/** An apply makes the package's own artifacts, and those of the packages that go before it. */
+function createArtifactTest(
   workspace: Workspace,
   scope: Scope,
 ): (project: Project) => Promise<boolean> {
   const known = new Map<Project, Promise<boolean>>();
-  const startsBuild = (project: Project): Promise<boolean> =>
+  const needsArtifact = (project: Project): Promise<boolean> =>
     remember(known, project, async () => {
-      const builds = await attemptAsync(() => workspace.buildsFor(project, scope));
-      if (builds instanceof DiagnosticError) return false;
-      if (builds.length > 0) return true;
-      return (await mapAsync(workspace.dependenciesOf(project), startsBuild)).includes(true);
+      const artifacts = await attemptAsync(() => workspace.artifactsFor(project, scope));
+      if (artifacts instanceof DiagnosticError) return false;
+      if (artifacts.length > 0) return true;
+      return (await mapAsync(workspace.dependenciesOf(project), needsArtifact)).includes(true);
     });
-  return startsBuild;
+  return needsArtifact;
 }

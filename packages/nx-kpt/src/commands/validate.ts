@@ -1,5 +1,5 @@
 import { type Resource, isCrd } from '../kubernetes/object.ts';
-import { chooseRelease } from '../kubernetes/release.ts';
+import { chooseMinorVersion } from '../kubernetes/version.ts';
 import { type Scope, scopeName } from '../package/scope.ts';
 import { lazy, remember } from '../support/collections.ts';
 import { type Diagnostic, DiagnosticError } from '../support/diagnostic.ts';
@@ -27,13 +27,13 @@ export function validate({ workspace }: Request<ValidateOptions>): Command<Valid
   return {
     concurrency: LOCAL_CONCURRENCY,
     async run({ project, scope, options, log }) {
-      const { diagnostics, objects, release } = await validation.validate(
+      const { diagnostics, objects, minor } = await validation.validate(
         project,
         scope,
         options.kubernetesVersion,
       );
       formatReport(diagnostics).forEach((text) => log(text));
-      const summary = summarize(objects, diagnostics, release);
+      const summary = summarize(objects, diagnostics, minor);
       if (diagnostics.some(({ severity }) => severity === 'error'))
         throw new DiagnosticError('validation-failed', summary);
       log(summary);
@@ -58,11 +58,11 @@ export class Validation {
     kubernetesVersion?: string | number,
   ): Promise<ValidationResult> {
     const workspace = this.#workspace;
-    const release = chooseRelease(kubernetesVersion, workspace.settings.kubernetesVersion);
+    const release = chooseMinorVersion(kubernetesVersion, workspace.settings.kubernetesVersion);
     const resources = await workspace.output(project, scope);
     const context = await this.#contextOf(project, scope);
     const diagnostics = (await this.#validator()).validate(resources, {
-      release,
+      minorVersion: release,
       context,
       folder: project.root,
       sources: workspace.sources,

@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import { loadCel, toCel } from '../cel/cel.ts';
+import type { FunctionCall, KrmFunction } from '../functions/function.ts';
 import { type Resource, cloneResource } from '../kubernetes/object.ts';
 import { configFileOf } from '../package/function-config.ts';
 import type { Condition, Step } from '../package/kptfile.ts';
 import { DiagnosticError } from '../support/diagnostic.ts';
 import { ensureMapping } from '../yaml/value.ts';
-import type { FunctionCall, KrmFunction } from './functions/function.ts';
 
 const PATH_ANNOTATIONS = ['config.kubernetes.io/path', 'internal.config.kubernetes.io/path'];
 
@@ -32,7 +32,7 @@ async function evaluate(
   { step, directory, context: { sources, shared } }: FunctionCall,
 ): Promise<boolean> {
   const kptfile = sources.kptfile(directory);
-  // As in kpt, the expression sees each resource's path, and does not see the step's config file.
+  // Show the expression each resource's path, and hide the step's config file, as kpt does.
   const resources = selected
     .filter(({ file }) => file !== configFileOf(kptfile, step))
     .map(cloneResource)

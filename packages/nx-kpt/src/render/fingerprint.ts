@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
+import type { ProgramIdentity } from '../functions/function.ts';
 import { stepsOf } from '../package/kptfile.ts';
 import { mapAsync, remember, unique } from '../support/collections.ts';
 import { overlaysOf } from '../values/overlay.ts';
 import type { Build } from './builders/builder.ts';
 import { isBuildDefinition } from './builders/builders.ts';
 import type { RenderContext } from './context.ts';
-import type { ProgramIdentity } from './functions/function.ts';
 import { type RenderInputs, packagesRenderedFor, pipelineInputsOf } from './inputs.ts';
 
 /**
@@ -88,7 +88,7 @@ export class Fingerprinter {
     const { sources } = this.#context;
     const { files, folders } = build.inputs;
     const named = new Set(files);
-    // A file that .krmignore lists reaches the build without passing through the pipelines.
+    // Also hash which files are manifests, since one that .krmignore lists skips the pipelines.
     const rendered = packagesRenderedFor(this.#context, build).flatMap((directory) =>
       sources.listing(directory).manifests.filter((file) => named.has(file)),
     );

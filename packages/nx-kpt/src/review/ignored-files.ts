@@ -8,8 +8,8 @@ import { hasCurrentContent } from './pulls.ts';
 import type { SideRenderer } from './side-renderer.ts';
 
 /**
- * What git ignores is in no commit, and so is no part of the change. This gives a copy of the
- * workspace the ignored files that renders read, except upstream content that is for another lock.
+ * Copies the git-ignored files that renders read into a copy of the workspace, so that they do not
+ * show as a change. It leaves out upstream content that was pulled for another lock.
  */
 export function shareIgnoredFiles(
   from: SideRenderer,
@@ -34,9 +34,9 @@ export function shareIgnoredFiles(
     });
 
   for (const file of [...from.filesRead].filter(isIgnored)) {
-    const [source, target] = [join(from.root, file), join(root, file)];
-    if (existsSync(source) && !existsSync(target) && own.ancestors(file).every(isSamePackage))
-      cpSync(source, target, { dereference: true });
+    const [source, destination] = [join(from.root, file), join(root, file)];
+    if (existsSync(source) && !existsSync(destination) && own.ancestors(file).every(isSamePackage))
+      cpSync(source, destination, { dereference: true });
   }
 
   // Functions import from these.

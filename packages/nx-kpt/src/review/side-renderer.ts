@@ -89,9 +89,15 @@ export class SideRenderer {
         return [exact.code, Array.isArray(files) && files.map((file) => [file, versionOf(file)])];
       };
       const fingerprints = new Map<string, string>();
-      for (const { root, library, exclusions, reached, problems } of await this.#projects()) {
+      for (const {
+        root,
+        library,
+        exclusions,
+        isKustomizeBase,
+        problems,
+      } of await this.#projects()) {
         if (library || exclusions?.[own] !== undefined) continue;
-        fingerprints.set(root, digest([await ofInputs(root), reached, problems, settings]));
+        fingerprints.set(root, digest([await ofInputs(root), isKustomizeBase, problems, settings]));
       }
       return fingerprints;
     });

@@ -77,7 +77,7 @@ export function decodeText(bytes: Uint8Array, file: string): string {
 /**
  * Replaces files, keeping their modes and writing through symbolic links. All the new contents
  * reach the disk before the first file is swapped, so a full disk changes nothing. They wait beside
- * their files, or in the folder `staging`, so that a killed run leaves nothing beside them.
+ * their files, or in `staging` if given, where a killed process leaves no clutter.
  */
 export function replaceFiles(
   root: string,
@@ -90,18 +90,18 @@ export function replaceFiles(
     for (const [file, text] of contents) {
       const path = resolve(root, file);
       const existing = statSync(path, { throwIfNoEntry: false });
-      const target = existing ? realpathSync(path) : path;
-      const folder = dirname(target);
+      const destination = existing ? realpathSync(path) : path;
+      const folder = dirname(destination);
       mkdirSync(folder, { recursive: true });
       // A file cannot be renamed to another device.
       const canStage = staging !== undefined && statSync(staging).dev === statSync(folder).dev;
       const temporary = join(canStage ? staging : folder, `.${randomUUID()}.tmp`);
-      staged.set(temporary, target);
+      staged.set(temporary, destination);
       writeFileSync(temporary, text);
       if (existing) chmodSync(temporary, existing.mode);
     }
-    for (const [temporary, target] of staged) {
-      renameFile(temporary, target);
+    for (const [temporary, destination] of staged) {
+      renameFile(temporary, destination);
       staged.delete(temporary);
     }
   } finally {

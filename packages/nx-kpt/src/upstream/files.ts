@@ -2,11 +2,11 @@ import { lstatSync, readFileSync, readdirSync, readlinkSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { KPTFILE, type Kptfile, parseKptfile } from '../package/kptfile.ts';
 import { FOREIGN_FOLDERS } from '../package/listing.ts';
+import { DiagnosticError, attempt } from '../support/diagnostic.ts';
 import { decodeText } from '../support/files.ts';
-import { attempt, DiagnosticError } from '../support/diagnostic.ts';
 
 export interface File {
-  /** The bytes, or the target of a link. */
+  /** The bytes, or the path that a link points to. */
   readonly content: Buffer;
   readonly mode: 'plain' | 'executable' | 'link';
 }

@@ -6,8 +6,8 @@ import { selects } from '../package/selectors.ts';
 import type { Sources } from '../package/sources.ts';
 import { isEncrypted } from '../secrets/sops/document.ts';
 import { editYaml } from '../yaml/edit.ts';
-import { clone, textAt } from '../yaml/trivia.ts';
 import { readYaml } from '../yaml/read.ts';
+import { clone, textAt } from '../yaml/trivia.ts';
 import { type Mapping, ensureMapping, isMapping, mappingAt, put, valueAt } from '../yaml/value.ts';
 import { keepsValuesInData, overlayFile, overlaysOf, settersFileText } from './overlay.ts';
 import { settersStepsOf } from './steps.ts';
@@ -75,7 +75,7 @@ export class FileChanges {
       const knownValue = await values.lookupFor(files);
       for (const file of files) {
         this.#edit(file, (document) => {
-          // An edit would break the MAC. The render fills the field in all the same.
+          // Skip it, as an edit would break the MAC. The render still fills the field in.
           if (isEncrypted(document)) return;
           const header = clone(document);
           completeKustomization(header, file);

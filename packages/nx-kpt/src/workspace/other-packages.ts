@@ -56,7 +56,7 @@ export function otherPackagesOf(
         [project.root, ...sources.ancestors(project.root)].map((folder) => values.inputs(folder)),
       );
       if (!Array.isArray(inputs)) return true;
-      return inputs.some(({ variables, targets }) => variables.length + targets.length > 0);
+      return inputs.some(({ variables, artifacts }) => variables.length + artifacts.length > 0);
     },
   };
 }

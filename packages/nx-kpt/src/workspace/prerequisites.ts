@@ -21,8 +21,8 @@ export async function needsTasksFirst(analysis: GraphAnalysis, folder: string): 
   });
   if (configured.some((name) => ours.includes(name))) return true;
 
-  const { builds, pulls } = await new InputPlanner(analysis).plan(folder);
-  if (builds.length > 0) return true;
+  const { artifacts, pulls } = await new InputPlanner(analysis).plan(folder);
+  if (artifacts.length > 0) return true;
   if (pulls.length === 0) return false;
   const { isCurrent } = await import('../upstream/state.ts');
   return pulls

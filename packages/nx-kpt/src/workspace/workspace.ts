@@ -10,7 +10,7 @@ import { SecretMasker } from '../secrets/masker.ts';
 import { remember } from '../support/collections.ts';
 import { DiagnosticError } from '../support/diagnostic.ts';
 import type { Variables } from '../support/program.ts';
-import type { TargetInput, ValueScope } from '../values/sources/source.ts';
+import type { BuildArtifact, ValueScope } from '../values/sources/source.ts';
 import { OutputLocks, type RunIdentity } from './cache/output-locks.ts';
 import { outputStagingPath } from './data-folder.ts';
 import { EnvFiles } from './env-files.ts';
@@ -38,7 +38,7 @@ export interface WorkspaceOptions {
   readonly hasOutput?: (project: Project, scope: Scope) => boolean;
 }
 
-const buildsByTree = (): Map<string, TargetInput[]> => new Map();
+const artifactsByTree = (): Map<string, BuildArtifact[]> => new Map();
 
 /**
  * The kpt packages of a workspace, for the length of one run. It reads each file once. Executors
@@ -143,22 +143,22 @@ export class Workspace {
     const renderer = await remember(this.#renderers, context, async () => {
       const { Renderer } = await import('../render/renderer.ts');
       const bases =
-        (await this.#options.analysis?.reached()) ??
-        new Set(this.projects.filter((it) => it.reached).map(({ root }) => root));
+        (await this.#options.analysis?.kustomizeBases()) ??
+        new Set(this.projects.filter((it) => it.isKustomizeBase).map(({ root }) => root));
       return new Renderer(context, (directory) => bases.has(directory));
     });
     return renderer.render(project.root);
   }
 
   /** The files that other targets must write before the project can be rendered. */
-  async buildsFor(project: Project, scope: Scope): Promise<TargetInput[]> {
+  async artifactsFor(project: Project, scope: Scope): Promise<BuildArtifact[]> {
     const context = this.renderContext(project, scope);
     const { pipelines, trees } = await inputsOf(context, project.root);
-    const ofPackage = (directory: string): readonly TargetInput[] =>
-      context.values.inputs(directory).targets;
+    const ofPackage = (directory: string): readonly BuildArtifact[] =>
+      context.values.inputs(directory).artifacts;
     // Every package of a tree asks for the whole tree's.
-    const ofTree = (root: string): TargetInput[] =>
-      remember(context.shared(buildsByTree), root, () =>
+    const ofTree = (root: string): BuildArtifact[] =>
+      remember(context.shared(artifactsByTree), root, () =>
         this.sources.tree(root).flatMap(ofPackage),
       );
     return [...pipelines.flatMap(ofPackage), ...trees.flatMap(ofTree)];

@@ -10,18 +10,18 @@ import {
   getScalarValue,
 } from 'js-yaml/browser';
 import { Comments } from './comments.ts';
-import {
-  type SourceTrivia,
-  updateTrivia,
-  clone,
-  copyField,
-  triviaAt,
-  setTrivia,
-} from './trivia.ts';
 import { MAX_DEPTH, TOO_DEEP } from './parse.ts';
 import { readPlain } from './scalar.ts';
 import type { Source } from './source.ts';
 import type { NodeEvent } from './syntax.ts';
+import {
+  type SourceTrivia,
+  clone,
+  copyField,
+  setTrivia,
+  triviaAt,
+  updateTrivia,
+} from './trivia.ts';
 import {
   type Collection,
   type Key,
@@ -42,7 +42,7 @@ export interface YamlDocument {
 interface Anchor {
   readonly value: Value;
   readonly trivia: SourceTrivia | undefined;
-  /** What an alias of it adds. */
+  /** The number of nodes that an alias of this anchor adds. */
   readonly nodes: number;
   readonly characters: number;
 }
@@ -134,7 +134,7 @@ export class Composer {
     }
     if (this.#depth + depthOf(anchor.value) > MAX_DEPTH) this.#refuse(event, TOO_DEEP);
     put(parent, key, clone(anchor.value));
-    // The anchor's marker comes along, so that the alias follows the setter too.
+    // Copy the anchor's marker, so that the alias follows the setter too.
     setTrivia(parent, key, anchor.trivia);
     this.#offset = event.anchorEnd;
   }

@@ -1,5 +1,5 @@
+import { hookEventsOf } from '../../helm/hook-events.ts';
 import { type KubeObject, annotationOf, isCrd, isNamespace } from '../../kubernetes/object.ts';
-import { hookEventsOf } from '../../package/helm/hooks.ts';
 import { reachableFrom } from '../../support/graph.ts';
 import { isHook } from '../desired/manifests.ts';
 import type { HookEvent } from '../inventory/inventory.ts';

@@ -6,8 +6,8 @@ import {
   parseKrmignore,
 } from '../../package/krmignore.ts';
 import { completeKustomization, missingFrom } from '../../package/resources.ts';
-import { foldersAbove } from '../../support/paths.ts';
 import { DiagnosticError, attempt } from '../../support/diagnostic.ts';
+import { foldersAbove } from '../../support/paths.ts';
 import { type YamlDocument, readYaml } from '../../yaml/read.ts';
 import { type Value, listAt, valueAt } from '../../yaml/value.ts';
 import type { Files } from '../files.ts';
@@ -82,7 +82,7 @@ function lineFor(path: string, resources: readonly string[]): string {
   return hasNamesake && !line.startsWith('/') ? `/${line}` : line;
 }
 
-/** Any other file that cannot be read may be a resource with a typo, which must not be hidden. */
+/** Whether a file is a template. Any other unreadable file may be a resource with a typo. */
 function isTemplate(files: Files, file: string, problem: DiagnosticError, report: Report): boolean {
   const text = attempt(() => files.read(file));
   const found = typeof text === 'string' && /\{[{%]/.test(text);

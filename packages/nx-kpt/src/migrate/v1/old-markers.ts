@@ -1,6 +1,6 @@
 import { DiagnosticError, attempt } from '../../support/diagnostic.ts';
-import { triviaAt, textAt } from '../../yaml/trivia.ts';
 import { readYaml } from '../../yaml/read.ts';
+import { textAt, triviaAt } from '../../yaml/trivia.ts';
 import {
   type Value,
   entriesOf,
@@ -25,7 +25,7 @@ export interface OldMarker {
   readonly isList: boolean;
 }
 
-/** Also finds the inline `x-kustomize` setters of the very first releases, which are not converted. */
+/** Also finds the inline `x-kustomize` setters of kpt's first versions, which are not converted. */
 const LOOKS_LIKE_MARKER = /#\s*\{.*"(\$kpt-set|\$openapi|\$ref|x-kustomize)"\s*:/;
 const MARKER_ABOVE_FIELD =
   /^[ \t]*(#\s*\{\s*"\$(?:kpt-set|openapi|ref)".*\})[ \t]*\r?\n([ \t]*[^\s#][^#\r\n]*?)[ \t]*$/gm;
@@ -34,7 +34,7 @@ export function linesWithOldMarkers(text: string): number[] {
   return text.split('\n').flatMap((line, index) => (LOOKS_LIKE_MARKER.test(line) ? index + 1 : []));
 }
 
-/** kpt v0 also read a marker from the line above its field. v1 reads only the field's own line. */
+/** Moves each marker from the line above its field to the field's own line, the only one v1 reads. */
 export function lowerMarkers(text: string, file: string): string {
   const lowered = text.replace(MARKER_ABOVE_FIELD, '$2 $1');
   if (lowered === text) return text;
@@ -54,11 +54,11 @@ export function findOldMarkers(text: string, file: string): OldMarker[] {
       const { comment, line } = triviaAt(parent, key) ?? {};
       if (comment === undefined || line === undefined || value === null || isMapping(value))
         continue;
-      const target = targetOf(comment);
-      if (!target) continue;
+      const definition = definitionNamedBy(comment);
+      if (!definition) continue;
       const isList = Array.isArray(value);
       const held = isList ? listText(value) : (textAt(parent, key) ?? '');
-      markers.set(line, { ...target, line, comment, text: held, isList });
+      markers.set(line, { ...definition, line, comment, text: held, isList });
     }
   };
   for (const { value } of readYaml(text, file)) visit(value);
@@ -77,7 +77,7 @@ export function replaceMarkers(text: string, patterns: ReadonlyMap<OldMarker, st
   return lines.join('\n');
 }
 
-function targetOf(comment: string): Pick<OldMarker, 'name' | 'keys'> | undefined {
+function definitionNamedBy(comment: string): Pick<OldMarker, 'name' | 'keys'> | undefined {
   const fields = parseJson(comment);
   const reference = stringAt(fields, '$ref');
   if (reference !== undefined) {

@@ -3,7 +3,7 @@ import type { Task } from '../../commands/task.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
 import type { Target } from '../../workspace/settings.ts';
 import { inexactnessOf } from '../plugin/cache-safety.ts';
-import { uncachedReason } from '../plugin/hooks.ts';
+import { uncachedReason } from '../plugin/run-hooks.ts';
 import { follows } from './nx-run.ts';
 
 /**

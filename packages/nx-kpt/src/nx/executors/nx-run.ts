@@ -4,8 +4,8 @@ import { type Scope, scopeName } from '../../package/scope.ts';
 import type { Project } from '../../workspace/project.ts';
 import { DEFAULT_SETTINGS, type Target } from '../../workspace/settings.ts';
 import { Workspace } from '../../workspace/workspace.ts';
-import { currentRun } from '../plugin/hooks.ts';
 import { kptMetadataOf } from '../plugin/metadata.ts';
+import { currentRun } from '../plugin/run-hooks.ts';
 import { type TaskSpec, rawOptionsOf, scopeOf } from './task-spec.ts';
 
 /** Opens the workspace from Nx's project graph, for a batch of these tasks. */

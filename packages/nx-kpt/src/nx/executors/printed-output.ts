@@ -1,5 +1,5 @@
 import type { ExecutorContext } from '@nx/devkit';
-import { typedCommand, typedOutputStyle } from '../plugin/hooks.ts';
+import { typedCommand, typedOutputStyle } from '../plugin/run-hooks.ts';
 import { idOf } from './nx-run.ts';
 
 const STYLES_THAT_PRINT_ALL = ['static', 'stream', 'stream-without-prefixes'];

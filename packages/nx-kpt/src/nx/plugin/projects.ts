@@ -38,7 +38,9 @@ export async function inferProjects(
         filesFromRoot(folder, await planner.plan(folder)),
       ),
     );
-    const services = inputs.builds.map((build) => build.project).filter((each) => !roots.has(each));
+    const services = inputs.artifacts
+      .map((artifact) => artifact.project)
+      .filter((each) => !roots.has(each));
     const kpt: KptMetadata = {
       ...facts,
       settings,

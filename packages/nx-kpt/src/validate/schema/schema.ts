@@ -54,10 +54,10 @@ export interface ValidationRule {
   optionalOldSelf?: boolean;
 }
 
-/** The contents of a file in releases/. */
+/** The contents of a file in versions/. */
 export interface SchemaData {
   readonly generated: string;
-  readonly release: number;
+  readonly minorVersion: number;
   /** The definition of each kind, by API version and kind. */
   readonly kinds: Record<string, Record<string, string>>;
   readonly definitions: Record<string, Schema>;

@@ -45,7 +45,7 @@ export class Fingerprints {
       await this.#ofSources(project, scope),
       digest(programs.map((each) => (typeof each === 'string' ? each : randomUUID()))),
       this.#pluginDigest(),
-      project.reached,
+      project.isKustomizeBase,
     ];
     return {
       file,

@@ -42,7 +42,7 @@ export class GraphAnalysis {
     return bases;
   });
 
-  readonly reached = lazy(async () => new Set((await this.#bases()).keys()));
+  readonly kustomizeBases = lazy(async () => new Set((await this.#bases()).keys()));
 
   constructor(root: string, directories: readonly string[], options: NxKptOptions | undefined) {
     const settings = attempt(() => settingsOf(options));
@@ -97,7 +97,7 @@ export class GraphAnalysis {
       name: this.nameOf(directory),
       root: directory,
       library: await this.isLibrary(directory),
-      reached: (await this.reached()).has(directory),
+      isKustomizeBase: (await this.kustomizeBases()).has(directory),
       dependencies: [],
       validationProviders: [],
       exclusions: own.exclusions,

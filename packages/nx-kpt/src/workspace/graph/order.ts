@@ -62,9 +62,9 @@ export async function orderPackages(
     if (localUpstream !== undefined) add(directory, projectAt(analysis.contexts[0], localUpstream));
   }
   for (const directory of analysis.directories) {
-    const builds = attempt(() => analysis.contexts[0].values.inputs(directory).targets);
-    if (builds instanceof DiagnosticError) continue;
-    for (const { project } of builds) add(directory, analysis.folderOf(project));
+    const artifacts = attempt(() => analysis.contexts[0].values.inputs(directory).artifacts);
+    if (artifacts instanceof DiagnosticError) continue;
+    for (const { project } of artifacts) add(directory, analysis.folderOf(project));
   }
   for (const directory of analysis.directories) {
     analysis.sources

@@ -1,6 +1,6 @@
 import { type SetOptions, set } from '../../../commands/set.ts';
 import { defineExecutor } from '../batch.ts';
-import { checkBuildTargets } from './build-targets.ts';
+import { checkArtifactTargets } from './artifacts.ts';
 import { refuseDroppedConfiguration, refuseMistakenFlags } from './flags.ts';
 import schema from './schema.json' with { type: 'json' };
 
@@ -13,6 +13,6 @@ export const { executor, batchExecutor } = defineExecutor<SetOptions>(schema, (b
   return set({
     ...batch,
     checkArtifacts: async ({ id, project, scope }) =>
-      checkBuildTargets(await workspace.buildsFor(project, scope), context, id),
+      checkArtifactTargets(await workspace.artifactsFor(project, scope), context, id),
   });
 });

@@ -2,7 +2,7 @@ import { DiagnosticError } from '../../../support/diagnostic.ts';
 import { nearest } from '../../../support/words.ts';
 import { checkScope } from '../../../workspace/scope.ts';
 import type { Settings } from '../../../workspace/settings.ts';
-import { typedConfiguration } from '../../plugin/hooks.ts';
+import { typedConfiguration } from '../../plugin/run-hooks.ts';
 import { type RawOptions, parseOptions } from '../options.ts';
 
 const DRY_RUN = { description: 'Not an option of set.', 'x-format': 'dry-run' };

@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { type KustomizeChart, kustomizeChartsOf } from '../../../package/helm/kustomize-charts.ts';
+import { type KustomizeChart, kustomizeChartsOf } from '../../../helm/kustomize-charts.ts';
 import { kustomizeField } from '../../../package/kustomize-fields.ts';
 import { KUSTOMIZATION_NAMES } from '../../../package/resources.ts';
 import type { Sources } from '../../../package/sources.ts';
@@ -21,7 +21,7 @@ import { isRemote } from './remotes.ts';
 /** Everything that building a kustomization reads, through any depth. */
 export interface KustomizeInputs {
   readonly kustomization: string;
-  /** A Component is a part of its users' builds, and has none of its own. */
+  /** A Component is built only as a part of the kustomizations that use it. */
   readonly isComponent: boolean;
   readonly files: ReadonlySet<string>;
   /** The files whose objects are built into the output, each with the namespace that they get. */
@@ -44,7 +44,7 @@ interface Origin {
   readonly pluginBase?: string;
 }
 
-/** Undefined for a package with no kustomization. What is broken is listed, never thrown. */
+/** Undefined for a package with no kustomization. Errors are collected, and never thrown. */
 export async function kustomizeInputsOf(
   context: FillContext,
   directory: string,
@@ -108,7 +108,7 @@ class InputCollector {
       this.charts.push({ ...chart, namespace: origin.namespace ?? chart.namespace });
   }
 
-  async #follow({ target, role, path }: Reference, origin: Origin): Promise<void> {
+  async #follow({ referent, role, path }: Reference, origin: Origin): Promise<void> {
     const { sources } = this.#context;
     const { base, namespace } = origin;
     const locate = (): Location => origin.locate(path);
@@ -123,17 +123,17 @@ class InputCollector {
         await this.#followAll(config, referencesOfPlugin(config), inPlugin);
     };
 
-    const found = joinPath(base, target);
-    if (isInline(target)) {
+    const found = joinPath(base, referent);
+    if (isInline(referent)) {
       await followPlugins(
-        () => readYaml(target, `${locate().file} (inline)`).map(({ value }) => value),
+        () => readYaml(referent, `${locate().file} (inline)`).map(({ value }) => value),
         locate,
       );
-    } else if (isRemote(target)) {
-      this.remotes.push(target);
-    } else if (posix.isAbsolute(target) || escapes(found)) {
+    } else if (isRemote(referent)) {
+      this.remotes.push(referent);
+    } else if (posix.isAbsolute(referent) || escapes(found)) {
       const details = { at: locate(), remedy: 'Pull it into a package, and refer to that.' };
-      const reason = `${target} is outside the workspace.`;
+      const reason = `${referent} is outside the workspace.`;
       this.errors.push(new DiagnosticError('outside-workspace', reason, details));
     } else if (!existsSync(join(sources.root, found))) {
       this.missing.set(found, locate);
@@ -152,7 +152,7 @@ class InputCollector {
     return (path) => locateField(this.#context.sources.text(file), { file }, path);
   }
 
-  /** Keeps an error for the build to report, and goes on with nothing. */
+  /** Runs `action`. On an error, saves it for the build to report, and returns an empty list. */
   async #attempt<T>(action: () => T[] | Promise<T[]>): Promise<T[]> {
     const result = await attemptAsync(async () => action());
     if (!(result instanceof DiagnosticError)) return result;

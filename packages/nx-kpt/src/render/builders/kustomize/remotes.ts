@@ -1,5 +1,5 @@
+import type { ProgramIdentity } from '../../../functions/function.ts';
 import type { Git } from '../../../upstream/git/run.ts';
-import type { ProgramIdentity } from '../../functions/function.ts';
 
 const COMMIT = /^([\da-f]{40}|[\da-f]{64})$/;
 const RAW_FILE = /^https?:.*\.(ya?ml|json)$/;
@@ -13,13 +13,13 @@ const REPOSITORY_PATTERNS = [
   /^(\w+:\/\/[^/]+\/|[^/:]+[:/])[^/]+\/[^/]+/,
 ];
 
-export function isRemote(target: string): boolean {
-  return /^([a-z][\w+.-]*:\/\/|git::|[\w.-]+@[\w.-]+:|github\.com[/:])/i.test(target);
+export function isRemote(referent: string): boolean {
+  return /^([a-z][\w+.-]*:\/\/|git::|[\w.-]+@[\w.-]+:|github\.com[/:])/i.test(referent);
 }
 
 /**
- * Identifies the content of a remote base. A name cannot show that a ref stays where it is, so the
- * repository is asked whether it is a tag, and for which commit.
+ * Identifies the content of a remote base. It asks the repository whether the ref is a tag, and for
+ * its commit, since a ref's name does not show whether it can move.
  */
 export async function remoteIdentity(git: Git, url: string): Promise<ProgramIdentity> {
   const [address = '', query] = url.split('?');
