@@ -65,7 +65,7 @@ function targetSections(): string[] {
     ownFiles: [],
     files: [],
     variables: [],
-    builds: [],
+    artifacts: [],
     upstreamFiles: [],
     pulls: ['app'],
     pullsBeforePull: [],

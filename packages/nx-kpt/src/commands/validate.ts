@@ -27,13 +27,13 @@ export function validate({ workspace }: Request<ValidateOptions>): Command<Valid
   return {
     concurrency: LOCAL_CONCURRENCY,
     async run({ project, scope, options, log }) {
-      const { diagnostics, objects, minor } = await validation.validate(
+      const { diagnostics, objects, minorVersion } = await validation.validate(
         project,
         scope,
         options.kubernetesVersion,
       );
       formatReport(diagnostics).forEach((text) => log(text));
-      const summary = summarize(objects, diagnostics, minor);
+      const summary = summarize(objects, diagnostics, minorVersion);
       if (diagnostics.some(({ severity }) => severity === 'error'))
         throw new DiagnosticError('validation-failed', summary);
       log(summary);
