@@ -1,4 +1,4 @@
-// Writes the schemas of one Kubernetes release, for `validate`:
+// Writes the schemas of one version of Kubernetes, for `validate`:
 //   npm run schemas              from the kube-apiserver on PATH
 //   npm run schemas -- <folder>  from that copy of @kubernetes/client-node, where no server is at hand
 import { readFileSync, writeFileSync } from 'node:fs';

@@ -190,7 +190,7 @@ function createClient(context: Context): Client {
   return { connection, discovery: new Discovery(connection), lists: new Map() };
 }
 
-/** Whether a Status is about this object, and not another that it needs, such as a binding's role. */
+/** Whether a Status is about this object, and not one that it needs, such as a role. */
 function isStatusAbout(body: Mapping | undefined, address: Address, { method }: Request): boolean {
   const name = body?.kind === 'Status' ? stringAt(body, 'details', 'name') : undefined;
   if (!name) return false;

@@ -32,7 +32,7 @@ const RESTART_ERRORS = new Set(['ECONNREFUSED', 'ECONNRESET', 'EPIPE']);
 const UNAVAILABLE = new Set([502, 503, 504]);
 /** The checks of /readyz that fail while a server starts. */
 const STARTUP_CHECKS = /^\[-\](poststarthook|informer-sync|autoregister-completion)/m;
-/** Messages of a 500 that is not retried. The caller waits for webhooks; the others are permanent. */
+/** A 500 with one of these is not retried: the caller waits for webhooks, and the rest persist. */
 const NOT_TRANSIENT =
   /typed patch object|unable to convert unstructured|too large|larger than max|failed calling webhook/;
 

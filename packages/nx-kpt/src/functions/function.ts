@@ -21,7 +21,7 @@ export interface KrmFunction {
   readonly skippedByGraph?: boolean;
   /** What it reads besides its resources and config. This may start no program. */
   inputs?(call: FunctionCall): FunctionInputs;
-  /** Identifies the program that it runs, so that a change of that program invalidates the cache. */
+  /** Identifies the program that it runs, so that a new program invalidates the cache. */
   identity?(call: FunctionCall): Promise<ProgramIdentity>;
   run(input: FunctionInput, call: FunctionCall): FunctionOutput | Promise<FunctionOutput>;
 }
@@ -42,6 +42,8 @@ export interface FunctionCall {
 export interface FunctionContext {
   readonly sources: Sources;
   readonly environment: string;
+  /** The declared environments, by name. */
+  readonly environments?: Readonly<Record<string, unknown>>;
   readonly values: Values;
   /** Collects the secret values that rendering reads, before any message can quote them. */
   readonly secrets: SecretMasker;

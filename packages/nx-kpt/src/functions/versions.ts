@@ -1,7 +1,4 @@
-import type * as Semver from 'semver';
-import { lazyLibrary } from '../support/library.ts';
-
-const semver = lazyLibrary<typeof Semver>('semver');
+import { semver } from '../support/library.ts';
 
 /** Whether a step's `tag` is a semver range. `v0.1` is not: the registry has a tag of that name. */
 export function isVersionRange(tag: string): boolean {

@@ -114,7 +114,7 @@ function relink(path: string, link: File, relocate: Relocate): File {
   return textFile(pathBetween(posix.dirname(relocate(path)), relocate(referent)), 'link');
 }
 
-/** Updates `.gitignore`, so that ignored files such as pulled content stay ignored after the move. */
+/** Updates `.gitignore`, so that ignored files such as pulled content stay ignored. */
 function rewriteGitignore(tree: FileTree, relocate: Relocate): void {
   if (!tree.has('.gitignore')) return;
   const before = tree.read('.gitignore');
@@ -125,7 +125,7 @@ function rewriteGitignore(tree: FileTree, relocate: Relocate): void {
   if (after !== before) tree.write('.gitignore', after);
 }
 
-/** Warns if the new folder changes which pipelines run over the package, or whether it is deployed. */
+/** Warns if the new folder changes the package's pipelines, or whether it is deployed. */
 function warnOfChanges(
   tree: FileTree,
   sources: Sources,

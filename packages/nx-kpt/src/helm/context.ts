@@ -1,5 +1,7 @@
+import type { Resource } from '../kubernetes/object.ts';
 import type { SecretMasker } from '../secrets/masker.ts';
 import type { Shared } from '../support/collections.ts';
+import type { Diagnostic } from '../support/diagnostic.ts';
 import type { Variables } from '../support/program.ts';
 import type { FillContext } from '../values/fill.ts';
 import { helmVersion } from './program.ts';
@@ -14,6 +16,12 @@ export interface HelmContext extends FillContext {
   /** In seconds. */
   readonly functionTimeout: number;
   readonly shared: Shared;
+}
+
+/** What Helm or kustomize made. */
+export interface BuildOutput {
+  readonly resources: readonly Resource[];
+  readonly diagnostics: readonly Diagnostic[];
 }
 
 const knownVersion = (): { text?: Promise<string> } => ({});

@@ -1,9 +1,16 @@
+import { join } from 'node:path';
+import type { Resource } from '../kubernetes/object.ts';
 import { kustomizeField, kustomizeFields } from '../package/kustomize-fields.ts';
+import { flatMapAsync } from '../support/collections.ts';
 import type { Location } from '../support/diagnostic.ts';
 import { joinPath } from '../support/paths.ts';
 import { textsOf } from '../yaml/trivia.ts';
 import { type FieldPath, type Mapping, type Value, mappingAt, stringAt } from '../yaml/value.ts';
+import { requireVendored, stageChart } from './chart-folders.ts';
 import { type ChartReference, allowsVersion, readChart, workspacePath } from './config/chart.ts';
+import { type HelmContext, kubeVersionOf } from './context.ts';
+import { flag, runHelm } from './program.ts';
+import { predictRelease } from './template/predict.ts';
 
 /** A chart that kustomize inflates. Its `folder` is the one in which kustomize looks. */
 export interface KustomizeChart extends ChartReference {
@@ -59,11 +66,55 @@ export function kustomizeChartsOf(
   });
 }
 
-/** Where the workspace has the chart, or else where a pull will put it. */
-export function vendoredFolderOf(root: string, chart: KustomizeChart): string {
-  if (readChart(root, chart.folder)) return chart.folder;
+/** A chart at the folder where the workspace has it, or else where a pull will put it. */
+export function vendoredChart(root: string, chart: KustomizeChart): ChartReference {
+  if (readChart(root, chart.folder)) return chart;
   const unversioned = readChart(root, chart.unversionedFolder);
-  return unversioned && allowsVersion(chart, unversioned.version)
-    ? chart.unversionedFolder
-    : chart.folder;
+  const isThere = unversioned && allowsVersion(chart, unversioned.version);
+  return isThere ? { ...chart, folder: chart.unversionedFolder } : chart;
+}
+
+/** Puts each chart where kustomize looks, so that it downloads none. Gives the flags it needs. */
+export async function stageCharts(
+  context: HelmContext,
+  charts: readonly KustomizeChart[],
+  stage: string,
+): Promise<string[]> {
+  const { sources, variables } = context;
+  const [first] = charts;
+  if (!first) return [];
+  for (const chart of charts) {
+    const vendored = vendoredChart(sources.root, chart);
+    requireVendored(sources.root, vendored);
+    stageChart(sources, vendored.folder, join(stage, chart.folder));
+  }
+  // Check for helm first, since kustomize's message for a missing helm is obscure.
+  await runHelm(['version'], { env: variables }, () => first.locate());
+  // Omit the flag if a chart has its own kubeVersion, which the flag would override.
+  const version = charts.some(({ hasKubeVersion }) => hasKubeVersion)
+    ? undefined
+    : kubeVersionOf(context);
+  return ['--enable-helm', ...flag('helm-kube-version', version)];
+}
+
+interface KustomizationCharts {
+  readonly kustomization: string;
+  readonly files: ReadonlySet<string>;
+  readonly charts: readonly KustomizeChart[];
+}
+
+export function predictCharts(
+  context: HelmContext,
+  { kustomization: file, files, charts }: KustomizationCharts,
+): Promise<Resource[]> {
+  const owner = { file, directory: context.sources.ancestors(file)[0] ?? '.' };
+  return flatMapAsync(charts, (chart) =>
+    predictRelease(context, owner, {
+      ...chart,
+      chart: vendoredChart(context.sources.root, chart),
+      namespace: chart.namespace ?? 'default',
+      valuesFiles: chart.valuesFiles.filter((each) => files.has(each)),
+      valuesMerge: 'override',
+    }),
+  );
 }

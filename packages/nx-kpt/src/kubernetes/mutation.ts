@@ -1,4 +1,4 @@
-import { DiagnosticError, attempt } from '../support/diagnostic.ts';
+import { DiagnosticError, attemptOr } from '../support/diagnostic.ts';
 import { readYaml } from '../yaml/read.ts';
 import { type Value, stringAt } from '../yaml/value.ts';
 import { type Identity, type Resource, annotationOf, describeObject, groupOf } from './object.ts';
@@ -18,8 +18,7 @@ export interface Substitution {
 export function substitutionsOf(resource: Resource): Substitution[] {
   const text = annotationOf(resource.object, APPLY_TIME_MUTATION);
   if (text === undefined) return [];
-  const documents = attempt(() => readYaml(text, APPLY_TIME_MUTATION));
-  const items = documents instanceof DiagnosticError ? undefined : (documents[0]?.value ?? []);
+  const items = attemptOr(null, () => readYaml(text, APPLY_TIME_MUTATION)[0]?.value ?? []);
   if (!Array.isArray(items)) throw invalidMutation(resource, 'it is not a list in YAML');
   return items.map((item) => parseSubstitution(item, resource));
 }

@@ -1,6 +1,6 @@
 import { groupBy, remember } from '../support/collections.ts';
+import { DiagnosticError, type Location, formatLocation } from '../support/diagnostic.ts';
 import { stronglyConnected } from '../support/graph.ts';
-import { type Location, DiagnosticError, formatLocation } from '../support/diagnostic.ts';
 import { type Need, needsOf, provisionsOf } from './needs.ts';
 import type { Resource } from './object.ts';
 
@@ -61,9 +61,7 @@ export function findCycles(edges: readonly Edge[]): Map<string, DiagnosticError>
     const problem = new DiagnosticError(
       'package-cycle',
       `these packages wait for each other:\n${lines.join('\n')}`,
-      {
-        remedy: 'Move what one of them needs into that package, or into a package of its own.',
-      },
+      { remedy: 'Move what one of them needs into that package, or into a package of its own.' },
     );
     for (const name of group) cycles.set(name, problem);
   }

@@ -11,10 +11,7 @@ function parseMinorVersion(version: unknown, at?: Location): number {
   throw new DiagnosticError(
     'kubernetes-version-invalid',
     `kubernetesVersion "${String(version)}" is not a release of Kubernetes.`,
-    {
-      at,
-      remedy: 'Write it as 1.34, v1.34 or 1.34.2.',
-    },
+    { at, remedy: 'Write it as 1.34, v1.34 or 1.34.2.' },
   );
 }
 

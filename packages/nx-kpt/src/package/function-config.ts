@@ -1,8 +1,7 @@
-import { existsSync } from 'node:fs';
-import { join, posix } from 'node:path';
+import { posix } from 'node:path';
 import type { Resource } from '../kubernetes/object.ts';
 import { remember } from '../support/collections.ts';
-import { DiagnosticError, attempt, formatLocation } from '../support/diagnostic.ts';
+import { DiagnosticError, attemptOr, formatLocation } from '../support/diagnostic.ts';
 import { joinPath } from '../support/paths.ts';
 import { type Value, stringAt } from '../yaml/value.ts';
 import { type ConfigRef, type Kptfile, type Step, stepsOf } from './kptfile.ts';
@@ -10,12 +9,10 @@ import { overlayEnvironmentOf } from './overlay-name.ts';
 import { parseResources } from './resources.ts';
 import type { Sources } from './sources.ts';
 
-/** The file that a step's `configPath` names. */
 export function configFileOf({ file }: Kptfile, { configPath }: Step): string | undefined {
   return configPath === undefined ? undefined : joinPath(file, '..', configPath);
 }
 
-/** The files that a pipeline names with `configPath`. */
 export function configFilesOf(kptfile: Kptfile): string[] {
   return stepsOf(kptfile).flatMap((step) => configFileOf(kptfile, step) ?? []);
 }
@@ -109,8 +106,7 @@ function findReferenced(sources: Sources, kptfile: Kptfile, reference: ConfigRef
       .manifests.filter((file) => overlayEnvironmentOf(directory, file) === undefined)
       .flatMap((file) => {
         // Skip a file that cannot be read. The render of this package reports it.
-        const parsed = attempt(() => parseResources(sources.text(file), file, directory));
-        return parsed instanceof DiagnosticError ? [] : parsed;
+        return attemptOr([], () => parseResources(sources.text(file), file, directory));
       })
       .filter(({ object }) => matchesReference(reference, object)),
   );
@@ -125,7 +121,7 @@ function readConfigFile(sources: Sources, kptfile: Kptfile, step: Step, file: st
     });
   };
   if (!sources.listing(directory).manifests.includes(file)) {
-    if (!existsSync(join(sources.root, file)))
+    if (!sources.exists(file))
       fail('config-missing', 'does not exist', 'Create it, or correct configPath.');
     if (sources.packageAt(file) !== directory)
       fail('config-outside-package', 'is in another package', 'Move it into this one.');

@@ -14,7 +14,6 @@ export interface Listing {
   readonly manifests: readonly string[];
   /** Those of the files that hold a Helm chart's values. Setters reach them too. */
   readonly valuesFiles?: readonly string[];
-  /** Those of the files that are symbolic links. */
   readonly links: readonly string[];
   /** The packages directly below, through any number of plain folders. */
   readonly subpackages: readonly string[];

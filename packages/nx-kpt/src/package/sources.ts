@@ -59,10 +59,12 @@ export class Sources {
     });
   }
 
+  exists(path: string): boolean {
+    return existsSync(join(this.root, path));
+  }
+
   isPackage(directory: string): boolean {
-    return remember(this.#isPackage, directory, () =>
-      existsSync(join(this.root, directory, KPTFILE)),
-    );
+    return remember(this.#isPackage, directory, () => this.exists(join(directory, KPTFILE)));
   }
 
   kptfile(directory: string): Kptfile {

@@ -14,8 +14,7 @@ export interface RenderOptions extends Omit<FunctionContext, 'shared' | 'secrets
   readonly secrets?: SecretMasker;
   /** Set to false to run every image as a container. */
   readonly builtIns: boolean;
-  /** The declared environments, by name. */
-  readonly environments?: Readonly<Record<string, unknown>>;
+
   /** A package that is not a project is rendered with the nearest project above it. */
   readonly isProject: (directory: string) => boolean;
   /** Whether a package's upstream holds only a Kptfile. Such a package looks as if never pulled. */

@@ -38,10 +38,7 @@ function unwrap(resource: Resource): Resource[] {
       throw new DiagnosticError(
         'list-item-invalid',
         `items[${index}] of this List has no ${missing}.`,
-        {
-          at: resource,
-          remedy: 'Complete it.',
-        },
+        { at: resource, remedy: 'Complete it.' },
       );
     return unwrap({ ...resource, object: asObject(item) });
   });

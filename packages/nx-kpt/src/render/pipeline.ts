@@ -23,7 +23,7 @@ export interface PipelineOutput {
   readonly results: readonly StepResult[];
 }
 
-/** Functions whose output needs no correction of types. A chart's objects stay as Helm gives them. */
+/** Functions whose output's types are not corrected. A chart's objects stay as Helm gives them. */
 const KEEPS_TYPES = /^(apply-setters|set-(annotations|image|labels|namespace)|render-helm-chart)$/;
 
 /** Runs one package's mutators, then its validators. It may change the given resources. */

@@ -114,15 +114,14 @@ export class Renderer {
       if (unbuilt === undefined) return output;
       return { ...output, results: [...output.results, notBuilt(unbuilt, directory)] };
     }
-    // Leave out the bases and patches below a kustomization. The packages that use them deploy
-    // them.
+    // Leave out bases and patches, which are deployed by the packages that use them.
     const folders = files.filter(isBuildDefinition).map((file) => posix.dirname(file));
     const standsAlone = ({ file }: Resource): boolean =>
       !folders.some((folder) => isWithin(file, folder));
     return { ...output, resources: output.resources.filter(standsAlone) };
   }
 
-  /** Fails for a package that has not been pulled, since its empty output would prune its objects. */
+  /** Fails for a package that has not been pulled, whose empty output would prune its objects. */
   async #requireFetched(directory: string): Promise<void> {
     const { sources } = this.#context;
     const kptfile = sources.kptfile(directory);

@@ -15,7 +15,7 @@ export async function listIgnored(git: Git): Promise<Set<string>> {
   return new Set(paths.map((path) => path.replace(/\/$/, '')));
 }
 
-/** The files that are on disk as a commit has them. Links are left out, as their content may differ. */
+/** The files that are on disk as a commit has them. Links are left out: they may lead elsewhere. */
 export async function listUnchanged(git: Git, commit: string): Promise<Set<string>> {
   const [entries, changed] = await Promise.all([
     list(git, 'ls-files', '--stage'),

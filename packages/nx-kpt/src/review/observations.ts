@@ -22,7 +22,6 @@ const PACKAGE_TITLES: Readonly<Record<PackageChange['action'], string>> = {
   moved: 'Packages moved',
 };
 
-/** Says what the change does to the packages that were rendered. */
 export function observeRenders(renders: readonly RenderPair[]): Observation[] {
   // Skip a package that fails on either side, since there is nothing to compare.
   const outputs = renders.flatMap(({ directory, environment, before, after }): OutputPair[] => {
@@ -121,7 +120,7 @@ function differenceOf(before?: KubeObject, after?: KubeObject): Observation | un
     : { topic: 'change', title: 'Objects changed', lines };
 }
 
-/** Drops the namespace, which the subject names, so that one object in many namespaces shows once. */
+/** Drops the namespace, which the subject names, so that equal objects are shown once. */
 function withoutNamespace(object: KubeObject): KubeObject {
   const copy = clone(object);
   delete copy.metadata.namespace;

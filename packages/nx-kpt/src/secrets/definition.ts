@@ -38,7 +38,7 @@ const COPY_OF_SECRET = /"(data|stringData)":/;
 const SECRET_TEXT =
   /\bkind"?:\s*["']?Secret\b|\b[sS]ecretGenerator\b|\bstringData\b|PRIVATE KEY-----/;
 const CREDENTIAL_ENTRY = /(password|passphrase|token|api[_-]?key)["']?\s*[:=][ \t]*\S/i;
-/** Keys that name a Secret and hold none: `existingSecret`, `imagePullSecrets`, `tls.secret.name`. */
+/** Keys that only name a Secret: `existingSecret`, `imagePullSecrets`, `tls.secret.name`. */
 const REFERS_TO_SECRET = /existing|pull_secrets?|(^|[._])(name|enabled|create)$/i;
 /** Files that may hold secrets. That includes setters files, whose values may be for a Secret. */
 const SECRET_FILE = /(secret|credential|setters)[^/]*$|(^|[/.])(env|key|pem)$/i;

@@ -1,6 +1,6 @@
 import { DiagnosticError, attempt } from '../support/diagnostic.ts';
-import { textAt } from '../yaml/trivia.ts';
 import { readYaml } from '../yaml/read.ts';
+import { textAt } from '../yaml/trivia.ts';
 import {
   type Collection,
   type FieldPath,
@@ -11,6 +11,7 @@ import {
   isCollection,
   isMapping,
   mappingsAt,
+  scalarsOf,
   stringAt,
   valueAt,
 } from '../yaml/value.ts';
@@ -33,12 +34,10 @@ export function secretValuesOf(document: Mapping): string[] {
 }
 
 /** The secret values among a chart's values. */
-export function valuesOfChartValues(parent: Collection, above: FieldPath = []): string[] {
-  return entriesOf(parent).flatMap(([key, value]) => {
-    const path = [...above, key];
-    if (isCollection(value)) return valuesOfChartValues(value, path);
-    return typeof value === 'string' && isSecretChartValue(path) ? value : [];
-  });
+export function valuesOfChartValues(values: Collection): string[] {
+  return scalarsOf(values).flatMap(([path, value]) =>
+    typeof value === 'string' && isSecretChartValue(path) ? value : [],
+  );
 }
 
 /** The values in an env file, as `secretGenerator.envs` names. */

@@ -90,6 +90,12 @@ export function attempt<T>(action: () => T): T | DiagnosticError {
   }
 }
 
+/** Runs `action`, and returns `fallback` if it throws a `DiagnosticError`. */
+export function attemptOr<T, const F>(fallback: F, action: () => T): T | F {
+  const result = attempt(action);
+  return result instanceof DiagnosticError ? fallback : result;
+}
+
 export async function attemptAsync<T>(action: () => Promise<T>): Promise<T | DiagnosticError> {
   try {
     return await action();

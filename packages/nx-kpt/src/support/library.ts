@@ -1,4 +1,6 @@
 import { createRequire } from 'node:module';
+import type * as Re2 from 're2js';
+import type * as Semver from 'semver';
 import { lazy } from './collections.ts';
 
 /**
@@ -9,3 +11,6 @@ import { lazy } from './collections.ts';
 export function lazyLibrary<Library>(name: string): () => Library {
   return lazy(() => createRequire(import.meta.url)(name) as Library);
 }
+
+export const re2 = lazyLibrary<typeof Re2>('re2js');
+export const semver = lazyLibrary<typeof Semver>('semver');

@@ -1,8 +1,6 @@
 import type * as Re2 from 're2js';
 import { remember } from './collections.ts';
-import { lazyLibrary } from './library.ts';
-
-const re2 = lazyLibrary<typeof Re2>('re2js');
+import { re2 } from './library.ts';
 
 /** Compiles with Go's syntax, in an engine that never backtracks. An invalid pattern gives nothing. */
 export function compilePattern(pattern: string): Re2.RE2JS | undefined {
@@ -14,7 +12,6 @@ export function compilePattern(pattern: string): Re2.RE2JS | undefined {
   }
 }
 
-/** Compiles each pattern once. */
 export class Patterns {
   readonly #compiled = new Map<string, Re2.RE2JS | undefined>();
 

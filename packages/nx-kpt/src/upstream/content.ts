@@ -5,7 +5,7 @@ import { mappingAt } from '../yaml/value.ts';
 import { type Files, filterFiles, kptfileIn, packagesIn, textFile } from './files.ts';
 import type { Tree } from './git/tree.ts';
 
-/** Files that are not fetched: a copy would share its blueprint's project name, or its inventory. */
+/** Files that are not fetched: a copy would share its blueprint's project name or inventory. */
 const OWN_FILES = new Map([
   ['project.json', 'project file'],
   ['resourcegroup.yaml', 'inventory'],

@@ -2,8 +2,8 @@ import { lstatSync, readFileSync, readdirSync, readlinkSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { KPTFILE, type Kptfile, parseKptfile } from '../package/kptfile.ts';
 import { FOREIGN_FOLDERS } from '../package/listing.ts';
+import { attemptOr } from '../support/diagnostic.ts';
 import { decodeText } from '../support/files.ts';
-import { attempt, DiagnosticError } from '../support/diagnostic.ts';
 
 export interface File {
   /** The bytes, or the path that a link points to. */
@@ -103,15 +103,13 @@ export function packagesIn(...folders: Files[]): string[] {
 /** The Kptfile of a subfolder, if it has a valid one. */
 export function kptfileIn(files: Files, folder: string): Kptfile | undefined {
   const path = posix.join(folder, KPTFILE);
-  const kptfile = attempt(() => parseKptfile(textOf(files.get(path)) ?? '', path));
-  return kptfile instanceof DiagnosticError ? undefined : kptfile;
+  return attemptOr(undefined, () => parseKptfile(textOf(files.get(path)) ?? '', path));
 }
 
 /** The content of a file that is there and is text. */
 export function textOf(file: File | undefined): string | undefined {
   if (!file || file.mode === 'link' || file.content.includes(0)) return undefined;
-  const text = attempt(() => decodeText(file.content, ''));
-  return text instanceof DiagnosticError ? undefined : text;
+  return attemptOr(undefined, () => decodeText(file.content, ''));
 }
 
 /** Whether SOPS encrypted a file, in any of its formats. One checksum then covers the whole file. */

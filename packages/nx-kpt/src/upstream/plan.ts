@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { KPTFILE, type Kptfile, parseKptfile } from '../package/kptfile.ts';
-import { isWithin } from '../support/paths.ts';
 import { DiagnosticError } from '../support/diagnostic.ts';
+import { isWithin } from '../support/paths.ts';
 import { type Files, isSameFile, packagesIn, subfolder, textOf, withSubfolder } from './files.ts';
 import { UpstreamFieldError } from './source.ts';
 import { isCurrent, isFromOtherStore } from './state.ts';
@@ -36,10 +36,7 @@ export async function planPull(
     throw new DiagnosticError(
       'upstream-cycle',
       'this package names an upstream that contains it, so the pull would never end.',
-      {
-        at: kptfile.locate('upstream'),
-        remedy: 'Point it at another directory.',
-      },
+      { at: kptfile.locate('upstream'), remedy: 'Point it at another directory.' },
     );
   }
 
@@ -94,10 +91,7 @@ function kptfileAt(directory: string, files: Files): Kptfile {
     throw new DiagnosticError(
       'pull-path-blocked',
       'this is a symbolic link, and a pull never writes through one.',
-      {
-        at: { file },
-        remedy: 'Replace it with the file itself.',
-      },
+      { at: { file }, remedy: 'Replace it with the file itself.' },
     );
   }
   return parseKptfile(textOf(files.get(KPTFILE)) ?? '', file);

@@ -2,8 +2,8 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { findCheckout } from '../package/checkout.ts';
 import type { UpstreamLock } from '../package/kptfile.ts';
-import { replaceFiles } from '../support/files.ts';
 import { withoutUrlCredentials } from '../secrets/definition.ts';
+import { replaceFiles } from '../support/files.ts';
 
 /** The workspace's folder for the state of pulls. It is in no package and no commit. */
 export const STATE_FOLDER = '.nx/kpt-pull';
@@ -37,7 +37,7 @@ export function writePullRecord(
   replaceFiles(root, [[path, JSON.stringify({ ...record, lock })]]);
 }
 
-/** The record lies in git's own folder where there is one, because people delete `.nx` to reset Nx. */
+/** The record lies in git's folder if there is one, because people delete `.nx` to reset Nx. */
 function recordFile(root: string, directory: string): string {
   const checkout = findCheckout(root);
   const folder = checkout

@@ -40,7 +40,7 @@ export function describeUpdate(
   return [headline(update, dryRun), ...update.notes, ...settled];
 }
 
-/** Describes a pull's changes. Only a dry run names every file, as `git status` shows a real one's. */
+/** Describes a pull's changes. Only a dry run names every file, as `git status` cannot then. */
 export function describeChanges(
   directory: string,
   changes: readonly Change[],
@@ -78,9 +78,7 @@ export function uncommittedError(files: readonly string[]): DiagnosticError {
   return new DiagnosticError(
     'pull-uncommitted-work',
     `Nothing was changed, because the update would rewrite uncommitted work in:${list}`,
-    {
-      remedy: 'Commit or stash it first, or run again with --force.',
-    },
+    { remedy: 'Commit or stash it first, or run again with --force.' },
   );
 }
 

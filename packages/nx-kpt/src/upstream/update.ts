@@ -5,15 +5,15 @@ import { didYouMean } from '../support/words.ts';
 import { stringAt } from '../yaml/value.ts';
 import { type File, type Files, isContent, textFile, textOf } from './files.ts';
 import { requireNoLfsManifests, withoutLfsFiles } from './lfs.ts';
-import { writeUpstreamLock } from './upstream-lock.ts';
+import { baseLockOf, failCommitMissing, findLocked } from './locked-version.ts';
 import { mergePackage } from './merge/package.ts';
 import type { Conflict, Merge, Side } from './merge/sides.ts';
-import { failCommitMissing, findLocked, baseLockOf } from './locked-version.ts';
 import { isLocked } from './state.ts';
 import { STRATEGIES, type Strategy, overwritesEdits } from './strategies.ts';
 import { uncommittedAmong } from './uncommitted.ts';
+import { writeUpstreamLock } from './upstream-lock.ts';
 import { type Upstreams, type Version, isSnapshot } from './upstreams.ts';
-import { missingFiles, describeUnpulledEdits } from './worktree.ts';
+import { describeUnpulledEdits, missingFiles } from './worktree.ts';
 
 export interface UpdateOptions {
   readonly ref?: string;
@@ -128,10 +128,7 @@ export function requestedUpstream(kptfile: Kptfile, { ref, strategy }: UpdateOpt
     throw new DiagnosticError(
       'upstream-type-unsupported',
       `an upstream of type "${type}" cannot be pulled.`,
-      {
-        at: kptfile.locate('upstream', 'type'),
-        remedy: 'Set "type: git".',
-      },
+      { at: kptfile.locate('upstream', 'type'), remedy: 'Set "type: git".' },
     );
   }
   // kpt cannot update a package that names no strategy.

@@ -101,7 +101,7 @@ export class Upstreams {
     );
   }
 
-  /** The repositories to search: this checkout first, then the server if a URL names the checkout. */
+  /** The repositories to search: this checkout, then its server if a URL names it. */
   #repositoriesFor(directory: string, source: GitSource): Repository[] {
     const address = addressOf(this.git.folder, directory, source.repo);
     if (!isInThisRepository(this.git.folder, directory, source)) return [this.#mirror(address)];

@@ -8,7 +8,7 @@ import {
 } from '../kubernetes/object.ts';
 import { formatLocation } from '../support/diagnostic.ts';
 import { stringAt, valueAt } from '../yaml/value.ts';
-import type { FieldDiagnostic } from './field-diagnostic.ts';
+import type { FieldDiagnostic } from './field-error.ts';
 
 /** KEDA's ScaledObject creates a HorizontalPodAutoscaler, by default for a Deployment. */
 const AUTOSCALERS = new Set(['autoscaling/HorizontalPodAutoscaler', 'keda.sh/ScaledObject']);

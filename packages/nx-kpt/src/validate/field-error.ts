@@ -1,4 +1,5 @@
-import type { FieldPath } from '../yaml/value.ts';
+import type { Diagnostic } from '../support/diagnostic.ts';
+import { type FieldPath, formatPath } from '../yaml/value.ts';
 
 /** Something wrong with a field. It never quotes the value, which may be a secret. */
 export interface FieldError {
@@ -25,4 +26,15 @@ export function below(path: FieldPath, errors: readonly FieldError[]): FieldErro
 /** Whether the server fails to decode the object, before it validates anything. */
 export function isDecodingError({ code }: FieldError): boolean {
   return code === 'unknown-field' || code === 'wrong-type';
+}
+
+/**
+ * A diagnostic that has a field's path, and no file and line yet. Its message has neither the
+ * object's name nor a full stop: `locate` adds both.
+ */
+export type FieldDiagnostic = Diagnostic & { readonly path: FieldPath };
+
+export function diagnosticOf({ path, reason, remedy, code }: FieldError): FieldDiagnostic {
+  const message = `${formatPath(path) || 'it'} ${reason}`;
+  return { severity: 'error', code: code ?? 'invalid-value', path, message, remedy };
 }

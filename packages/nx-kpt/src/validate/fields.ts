@@ -29,7 +29,6 @@ const RULES: Rules = {
   ...WORKLOAD_RULES,
 };
 
-/** Checks the fields of objects against their schemas. */
 export class FieldChecker {
   readonly schemas: KubernetesSchemas;
   readonly #builtIn: Dialect;

@@ -8,7 +8,7 @@ import { pluralOf } from './admission/match.ts';
 import { checkCrdRules } from './cel/crd-rules.ts';
 import type { CustomKind } from './custom-kinds.ts';
 import { withoutSopsMetadata } from './encrypted.ts';
-import { type FieldDiagnostic, diagnosticOf } from './field-diagnostic.ts';
+import { type FieldDiagnostic, diagnosticOf } from './field-error.ts';
 import type { FieldChecker } from './fields.ts';
 import { checkUnknownKind } from './unknown-kind.ts';
 import { adjustForVersion, checkIntroduction, checkRemoval } from './versions.ts';

@@ -5,7 +5,7 @@ import { isKustomizationFile } from '../package/resources.ts';
 import type { Sources } from '../package/sources.ts';
 import { type Diagnostic, diagnostic } from '../support/diagnostic.ts';
 import { FieldLocator } from '../yaml/locator.ts';
-import type { FieldDiagnostic } from './field-diagnostic.ts';
+import type { FieldDiagnostic } from './field-error.ts';
 
 export type ResourceDiagnostic = FieldDiagnostic & { readonly resource: Resource };
 

@@ -1,8 +1,7 @@
 import type { KubeObject } from '../kubernetes/object.ts';
 import { Patterns } from '../support/patterns.ts';
 import { checkAroundCiphertext, withoutSopsMetadata } from './encrypted.ts';
-import { type FieldDiagnostic, diagnosticOf } from './field-diagnostic.ts';
-import { isDecodingError } from './field-error.ts';
+import { type FieldDiagnostic, diagnosticOf, isDecodingError } from './field-error.ts';
 import type { KubernetesSchemas } from './schema/built-in.ts';
 import { type Dialect, checkValue } from './schema/check.ts';
 import { withDefaults } from './schema/defaults.ts';

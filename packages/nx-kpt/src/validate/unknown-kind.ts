@@ -1,7 +1,7 @@
 import { type KubeObject, groupOf, versionOf } from '../kubernetes/object.ts';
 import { didYouMean, nearest } from '../support/words.ts';
 import type { CustomKind } from './custom-kinds.ts';
-import type { FieldDiagnostic } from './field-diagnostic.ts';
+import type { FieldDiagnostic } from './field-error.ts';
 import type { KubernetesSchemas } from './schema/built-in.ts';
 
 /** For a kind that is in neither Kubernetes' schemas nor a CRD of the workspace. */

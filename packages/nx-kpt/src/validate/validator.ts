@@ -9,7 +9,7 @@ import { Admission } from './admission/admission.ts';
 import { autoscalersIn, checkReplicas } from './autoscalers.ts';
 import { loadKubernetesCel } from './cel/expressions.ts';
 import { type CustomKind, customKindOf } from './custom-kinds.ts';
-import { type FieldDiagnostic, diagnosticOf } from './field-diagnostic.ts';
+import { type FieldDiagnostic, diagnosticOf } from './field-error.ts';
 import { FieldChecker } from './fields.ts';
 import { Kinds } from './kinds.ts';
 import { type ResourceDiagnostic, locate } from './locate.ts';

@@ -1,7 +1,6 @@
 import type { KubeObject } from '../kubernetes/object.ts';
 import { type Removal, introductionOf, removalAdvice } from '../kubernetes/removed-apis.ts';
-import { type FieldDiagnostic, diagnosticOf } from './field-diagnostic.ts';
-import type { FieldError } from './field-error.ts';
+import { type FieldDiagnostic, type FieldError, diagnosticOf } from './field-error.ts';
 import { BASE_VERSION } from './schema/built-in.ts';
 
 /** Fields that left a stable API, and the first minor version without them. */

@@ -1,5 +1,5 @@
 import { isKustomizationFile, missingFrom } from '../package/resources.ts';
-import { DiagnosticError, attempt } from '../support/diagnostic.ts';
+import { attemptOr } from '../support/diagnostic.ts';
 import { readYaml } from '../yaml/read.ts';
 
 const MISSPELT = /#(?! kpt-set: )[ \t]*kpt[-_]set\b.*\$\{/;
@@ -14,8 +14,7 @@ export function ineffectiveMarkersIn(text: string, file: string): string[] {
 
   const first = text.indexOf('# kpt-set: ');
   if (first === -1 || HAS_KIND.test(text) || isKustomizationFile(file)) return [];
-  const documents = attempt(() => readYaml(text, file));
-  return documents instanceof DiagnosticError || !documents.some(({ value }) => missingFrom(value))
-    ? []
-    : [`${at(first)}: this file is not a resource, so its markers have no effect.`];
+  const documents = attemptOr([], () => readYaml(text, file));
+  if (!documents.some(({ value }) => missingFrom(value))) return [];
+  return [`${at(first)}: this file is not a resource, so its markers have no effect.`];
 }

@@ -26,10 +26,7 @@ function findOverlays(sources: Sources, directory: string): Map<string, string> 
       throw new DiagnosticError(
         'overlay-duplicate',
         `the environment "${environment}" has two overlays here.`,
-        {
-          at: { file },
-          remedy: 'Merge the .yml file into the .yaml one.',
-        },
+        { at: { file }, remedy: 'Merge the .yml file into the .yaml one.' },
       );
     }
     overlays.set(environment, file);

@@ -1,5 +1,5 @@
 import type { Sources } from '../package/sources.ts';
-import { DiagnosticError, attempt, formatLocation } from '../support/diagnostic.ts';
+import { attemptOr, formatLocation } from '../support/diagnostic.ts';
 import { formatTable } from '../support/table.ts';
 import { didYouMean } from '../support/words.ts';
 import { isCollection, mappingAt } from '../yaml/value.ts';
@@ -78,10 +78,12 @@ function fileWarnings(directory: string, { sources, environments }: ReportContex
       ([name, file]) =>
         `${file}: nx.json has no environment "${name}", so this overlay is not used. ${didYouMean(name, environments)}`,
     );
-  const markers = sources.listing(directory).manifests.flatMap((file) => {
-    const text = attempt(() => sources.text(file));
-    return text instanceof DiagnosticError ? [] : ineffectiveMarkersIn(text, file);
-  });
+  const markers = sources.listing(directory).manifests.flatMap((file) =>
+    ineffectiveMarkersIn(
+      attemptOr('', () => sources.text(file)),
+      file,
+    ),
+  );
   return [...undeclared, ...markers, ...listWarnings(directory, sources)];
 }
 

@@ -2,7 +2,7 @@ import { imageOf } from '../package/image.ts';
 import type { Sources } from '../package/sources.ts';
 import { isCredentialName } from '../secrets/definition.ts';
 import { remember } from '../support/collections.ts';
-import { DiagnosticError, attempt } from '../support/diagnostic.ts';
+import { attempt, attemptOr } from '../support/diagnostic.ts';
 import { type Destinations, destinationsIn } from './destinations.ts';
 import type { Setter } from './sources/source.ts';
 import type { Usage } from './usage.ts';
@@ -57,10 +57,10 @@ export class SecretSetters {
   #mayCopyIntoSecret(directory: string): boolean {
     const sources = this.#sources;
     return [...sources.ancestors(directory), ...sources.tree(directory)].some((member) => {
-      const kptfile = attempt(() => sources.kptfile(member));
-      return (
-        kptfile instanceof DiagnosticError ||
-        kptfile.mutators.some((step) => !TRANSPARENT_FUNCTION.test(imageOf(step)?.name ?? ''))
+      return attemptOr(true, () =>
+        sources
+          .kptfile(member)
+          .mutators.some((step) => !TRANSPARENT_FUNCTION.test(imageOf(step)?.name ?? '')),
       );
     });
   }

@@ -1,8 +1,8 @@
 import type { KubeObject, Resource } from '../kubernetes/object.ts';
-import { DiagnosticError, attempt } from '../support/diagnostic.ts';
-import { textAt } from '../yaml/trivia.ts';
+import { DiagnosticError, attemptOr } from '../support/diagnostic.ts';
 import { readYaml } from '../yaml/read.ts';
-import { type Value, isCollection, put, valueAt } from '../yaml/value.ts';
+import { textAt } from '../yaml/trivia.ts';
+import { isCollection, put, valueAt } from '../yaml/value.ts';
 import { assign } from './assign.ts';
 import { type MarkedField, expand, markedFields, namesIn, recoverValues } from './markers.ts';
 import { isPlaceholder } from './sources/source.ts';
@@ -85,24 +85,16 @@ function setList(
     throw new DiagnosticError(
       'list-marker-invalid',
       'the marker of a list must be one setter and nothing else.',
-      {
-        at,
-        remedy: `Write: # kpt-set: \${${name}}`,
-      },
+      { at, remedy: `Write: # kpt-set: \${${name}}` },
     );
   }
-  const documents = attempt(() =>
-    readYaml(isPlaceholder(text) ? JSON.stringify([text]) : text, file),
-  );
-  const items: Value = documents instanceof DiagnosticError ? null : (documents[0]?.value ?? []);
+  const yaml = isPlaceholder(text) ? JSON.stringify([text]) : text;
+  const items = attemptOr(null, () => readYaml(yaml, file)[0]?.value ?? []);
   if (!Array.isArray(items)) {
     throw new DiagnosticError(
       'list-value-invalid',
       `this field is a list, but the value of the setter "${name}" is not.`,
-      {
-        at,
-        remedy: 'Give it a YAML list, such as [a, b].',
-      },
+      { at, remedy: 'Give it a YAML list, such as [a, b].' },
     );
   }
   for (const [index, item] of items.entries()) {

@@ -1,7 +1,7 @@
 import { ANNOTATIONS } from '../package/annotations.ts';
 import type { Sources } from '../package/sources.ts';
 import { remember } from '../support/collections.ts';
-import { type Location, DiagnosticError, attempt } from '../support/diagnostic.ts';
+import { DiagnosticError, type Location, attempt, attemptOr } from '../support/diagnostic.ts';
 import { namesIn, scanPatterns } from './markers.ts';
 
 /** For each setter, the first marker that names it. */
@@ -52,8 +52,7 @@ export class Usage {
   }
 
   #inFile(file: string): [string, Location][] {
-    const text = attempt(() => this.#sources.text(file));
-    if (text instanceof DiagnosticError) return [];
+    const text = attemptOr('', () => this.#sources.text(file));
     return scanPatterns(text).flatMap(({ pattern, line }) =>
       namesIn(pattern).map((name): [string, Location] => [name, { file, line }]),
     );

@@ -1,5 +1,5 @@
 import { remember } from '../support/collections.ts';
-import { DiagnosticError, type Location, attempt } from '../support/diagnostic.ts';
+import { type Location, attemptOr } from '../support/diagnostic.ts';
 import { Source } from './source.ts';
 import { type SyntaxField, type SyntaxNode, fieldsByKey, parseSyntax } from './syntax.ts';
 import type { FieldPath } from './value.ts';
@@ -36,16 +36,14 @@ export class FieldLocator {
   }
 }
 
-/** `FieldLocator.locate`, for one field. */
 export function locateField(text: string, document: Location, path: FieldPath): Location {
   return new FieldLocator(() => text).locate(document, path);
 }
 
-/** Gives no documents for a text that is not YAML. The code that reads its data reports the error. */
+/** Gives no documents for a text that is not YAML. Reading its data reports the error. */
 function parse(text: string, file: string): ParsedFile {
   const source = new Source(text, file);
-  const roots = attempt(() => parseSyntax(source));
-  const documents = (roots instanceof DiagnosticError ? [] : roots)
+  const documents = attemptOr([], () => parseSyntax(source))
     .filter(({ fields }) => fields?.length)
     .map((root) => ({ root, lastLine: source.locate(root.end).line }));
   return { source, documents };

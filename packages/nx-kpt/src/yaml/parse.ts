@@ -83,9 +83,6 @@ function tooManyNodes({ file }: Source): DiagnosticError {
   return new DiagnosticError(
     'yaml-limit',
     `the file has more than the limit of ${MAX_NODES} nodes.`,
-    {
-      at: { file },
-      remedy: 'Split it, or list it in .krmignore if it holds no resources.',
-    },
+    { at: { file }, remedy: 'Split it, or list it in .krmignore if it holds no resources.' },
   );
 }

@@ -1,8 +1,8 @@
 import { refersTo } from './aliases.ts';
 import { type Slot, align, same, sameField, sameShape } from './compare.ts';
-import { updateTrivia, copyField, hasComments, triviaAt, textAt } from './trivia.ts';
 import { Splices } from './splices.ts';
 import { type SyntaxField, type SyntaxNode, fieldsByKey, isEmptyNode } from './syntax.ts';
+import { copyField, hasComments, textAt, triviaAt, updateTrivia } from './trivia.ts';
 import { type Key, type Value, entriesOf, isCollection, valueAt } from './value.ts';
 import { writeField, writeInline, writeYaml } from './write.ts';
 
@@ -130,7 +130,7 @@ export class Reconciler {
     this.#splices.replace(end, end, `\n${this.#block(field, slot)}`);
   }
 
-  /** Removes fields, and puts new ones before the first that stays, which may share a dash's line. */
+  /** Removes fields, and puts new ones before the first that stays, even on a dash's line. */
   #removeAndLead(
     fields: readonly SyntaxField[],
     dropped: ReadonlySet<SyntaxField>,

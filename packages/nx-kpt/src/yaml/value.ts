@@ -53,7 +53,6 @@ export function listAt(root: Value | undefined, ...path: FieldPath): Value[] {
   return Array.isArray(value) ? value : [];
 }
 
-/** The items of the list at `path` that are mappings. */
 export function mappingsAt(root: Value | undefined, ...path: FieldPath): Mapping[] {
   return listAt(root, ...path).filter(isMapping);
 }
@@ -87,6 +86,12 @@ export function equal(left: Value | undefined, right: Value | undefined): boolea
     entries.length === entriesOf(right).length &&
     entries.every(([key, value]) => equal(value, valueAt(right, key)))
   );
+}
+
+/** Every scalar in a value, at any depth, with its path. */
+export function scalarsOf(value: Value, path: FieldPath = []): [FieldPath, Scalar][] {
+  if (!isCollection(value)) return [[path, value]];
+  return entriesOf(value).flatMap(([key, child]) => scalarsOf(child, [...path, key]));
 }
 
 /** `spec.containers[0].image` */

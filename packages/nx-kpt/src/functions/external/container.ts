@@ -52,9 +52,7 @@ function findRuntime(variables: Variables = {}): Runtime {
   throw new DiagnosticError(
     'container-runtime-missing',
     `needs a container runtime, and ${missing} found.`,
-    {
-      remedy: 'Install docker, podman or nerdctl. KPT_FN_RUNTIME chooses among them.',
-    },
+    { remedy: 'Install docker, podman or nerdctl. KPT_FN_RUNTIME chooses among them.' },
   );
 }
 
@@ -76,9 +74,7 @@ async function referenceOf(step: Step, runtime: Runtime): Promise<string> {
   throw new DiagnosticError(
     'image-missing',
     `has no image on this machine with a tag in the range "${tag}".`,
-    {
-      remedy: `Give it an exact tag, or run: ${runtime.program} pull ${repository}:<tag>`,
-    },
+    { remedy: `Give it an exact tag, or run: ${runtime.program} pull ${repository}:<tag>` },
   );
 }
 

@@ -3,7 +3,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import { imageOf, isFromCatalog } from '../../package/image.ts';
 import { remember, unique } from '../../support/collections.ts';
-import { DiagnosticError, attempt, attemptAsync } from '../../support/diagnostic.ts';
+import { DiagnosticError, attempt, attemptAsync, attemptOr } from '../../support/diagnostic.ts';
 import { escapes } from '../../support/paths.ts';
 import { findProgram } from '../../support/program.ts';
 import type { FunctionCall, FunctionContext, ProgramIdentity } from '../function.ts';
@@ -19,9 +19,8 @@ const fileDigests = (): Map<string, string> => new Map();
 export function scriptsOf({ step, directory, context }: FunctionCall): string[] {
   const { exec } = step;
   if (exec === undefined) return [];
-  const command = attempt(() => execOf(exec, directory, context.sources));
-  if (command instanceof DiagnosticError) return [];
-  return withImports(command.files, context).filter((file) => !escapes(file));
+  const files = attemptOr([], () => execOf(exec, directory, context.sources).files);
+  return withImports(files, context).filter((file) => !escapes(file));
 }
 
 function withImports(files: readonly string[], { sources, shared }: FunctionContext): string[] {

@@ -22,7 +22,7 @@ interface Item {
 
 const FIX_THE_FUNCTION = 'A function prints a ResourceList on stdout, and its messages on stderr.';
 
-/** The input and output of one call of a function. Its errors complete the words "the function …". */
+/** The input and output of one function call. Its errors complete the words "the function …". */
 export class ResourceList {
   readonly #input: FunctionInput;
   readonly #items = new Map<string | undefined, Item>();

@@ -91,9 +91,7 @@ function oldNamespaceOf(objects: readonly KubeObject[], matcher: string | undefi
   throw new DiagnosticError(
     'namespace-ambiguous',
     `there must be one namespace to replace, not: ${candidates.join(', ') || 'none'}.`,
-    {
-      remedy: 'Set namespaceMatcher, or use v0.4.',
-    },
+    { remedy: 'Set namespaceMatcher, or use v0.4.' },
   );
 }
 

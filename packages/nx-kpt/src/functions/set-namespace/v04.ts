@@ -75,9 +75,7 @@ export const setNamespaceUnstable: PureFunction = reportingFailure({
       throw new DiagnosticError(
         'namespace-ambiguous',
         `the objects are not from one namespace upstream: ${origins.join(', ')}.`,
-        {
-          remedy: 'Set namespaceMatcher, or use v0.4.',
-        },
+        { remedy: 'Set namespaceMatcher, or use v0.4.' },
       );
     }
     return setNamespaceV04.run(input);

@@ -1,11 +1,9 @@
 import type * as Re2 from 're2js';
 import { DiagnosticError, messageOf } from '../../support/diagnostic.ts';
-import { lazyLibrary } from '../../support/library.ts';
+import { re2 } from '../../support/library.ts';
 
 /** The groups of the first match in a text, the whole match first. */
 export type Matcher = (text: string) => string[] | undefined;
-
-const re2 = lazyLibrary<typeof Re2>('re2js');
 
 /** Compiles a user's expression as Go does: in its syntax, and to run in linear time. */
 export function compileRegex(source: string): Matcher {
@@ -19,16 +17,13 @@ export function compileRegex(source: string): Matcher {
 }
 
 function compile(source: string): Re2.RE2JS {
-  const { RE2JS } = re2();
   try {
-    return RE2JS.compile(source);
+    return re2().RE2JS.compile(source);
   } catch (error) {
     throw new DiagnosticError(
       'regex-invalid',
       `"${source}" is not a valid regular expression (${messageOf(error)}).`,
-      {
-        remedy: "Write it in Go's syntax, which has no lookaround and no backreferences.",
-      },
+      { remedy: "Write it in Go's syntax, which has no lookaround and no backreferences." },
     );
   }
 }

@@ -1,9 +1,10 @@
 import { posix } from 'node:path';
+import { appendLines } from '../../migrate/files.ts';
 import { KPTFILE } from '../../package/kptfile.ts';
 import { KRMIGNORE, krmignoreLineFor } from '../../package/krmignore.ts';
 import { isKustomizationFile } from '../../package/resources.ts';
 import { groupBy } from '../../support/collections.ts';
-import { DiagnosticError, attempt } from '../../support/diagnostic.ts';
+import { attemptOr } from '../../support/diagnostic.ts';
 import { markedFields, namesIn, recoverValues } from '../../values/markers.ts';
 import { isOverlayName } from '../../values/overlay.ts';
 import { readYaml } from '../../yaml/read.ts';
@@ -11,7 +12,6 @@ import { textAt } from '../../yaml/trivia.ts';
 import { isCollection, valueAt } from '../../yaml/value.ts';
 import { writeInline } from '../../yaml/write.ts';
 import type { FileTree } from '../file-tree.ts';
-import { appendLines } from '../lines.ts';
 import { resourcesIn } from './existing.ts';
 import { SETTERS_FILE, kptfileText, packageFiles } from './parts.ts';
 import type { Place } from './place.ts';
@@ -61,9 +61,8 @@ function markedValues({ sources }: Place, manifests: readonly string[]): Record<
 /** Whether a file holds nothing like a resource. Ignoring any other would silently drop objects. */
 function isOtherData({ sources }: Place, file: string): boolean {
   if (isKustomizationFile(file) || isOverlayName(file)) return false;
-  const documents = attempt(() => readYaml(sources.text(file), file));
+  const documents = attemptOr([], () => readYaml(sources.text(file), file));
   return (
-    !(documents instanceof DiagnosticError) &&
     documents.length > 0 &&
     documents.every(
       ({ value }) =>

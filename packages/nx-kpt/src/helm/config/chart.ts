@@ -1,15 +1,12 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import type Semver from 'semver';
 import { DiagnosticError, type Location } from '../../support/diagnostic.ts';
 import { readText } from '../../support/files.ts';
-import { lazyLibrary } from '../../support/library.ts';
+import { semver } from '../../support/library.ts';
 import { escapes, joinPath } from '../../support/paths.ts';
 import { readYaml } from '../../yaml/read.ts';
 import { textsOf } from '../../yaml/trivia.ts';
 import { type Mapping, isMapping, mappingsAt } from '../../yaml/value.ts';
-
-const semver = lazyLibrary<typeof Semver>('semver');
 
 export const CHART_FILE = 'Chart.yaml';
 /** The lock lies beside the Kptfile, so that it is committed even where git ignores the charts. */
@@ -88,7 +85,6 @@ export function localPathOf({ repo }: ChartSource): string | undefined {
   return repo?.startsWith('file://') ? repo.slice('file://'.length) : undefined;
 }
 
-/** Whether a dependency comes from a repository, and not from the disk. */
 export function isRemoteDependency(dependency: ChartSource): boolean {
   return dependency.repo !== undefined && localPathOf(dependency) === undefined;
 }
@@ -98,7 +94,7 @@ export function subchartFolder(folder: string, { name }: ChartSource): string {
   return posix.join(folder, 'charts', posix.basename(name));
 }
 
-/** Whether `version` is in the wanted range. A range that only Helm can parse allows any version. */
+/** Whether `version` is in the wanted range. A range that only Helm can parse allows all. */
 export function allowsVersion({ version: wanted }: ChartSource, version: string): boolean {
   if (wanted === undefined || wanted === version) return true;
   const range = semver().validRange(wanted.replaceAll(',', ' '), { loose: true });

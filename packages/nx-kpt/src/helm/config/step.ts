@@ -4,7 +4,7 @@ import { imageOf, isFromCatalog } from '../../package/image.ts';
 import { type Kptfile, type Step, stepsOf } from '../../package/kptfile.ts';
 import type { Listing } from '../../package/listing.ts';
 import { parseResources } from '../../package/resources.ts';
-import { DiagnosticError, attempt } from '../../support/diagnostic.ts';
+import { DiagnosticError, attemptOr } from '../../support/diagnostic.ts';
 import { isWithin, joinPath } from '../../support/paths.ts';
 import { locateField } from '../../yaml/locator.ts';
 import { mappingAt } from '../../yaml/value.ts';
@@ -25,7 +25,7 @@ export function isHelmStep(step: Step): boolean {
 
 const configs = new WeakMap<Step, HelmConfig>();
 
-/** Reads a step's config once. `readConfig` needs the final listing, which depends on this config. */
+/** Reads a step's config once. `readConfig` needs the final listing, which depends on it. */
 export function readHelmConfig(files: PackageFiles, step: Step): HelmConfig {
   const config = configs.get(step) ?? findConfig(files, step);
   configs.set(step, config);
@@ -72,8 +72,7 @@ function candidatesFor(
   if (!configRef) return read(joinPath(directory, configPath));
   const { kind, name, namespace } = configRef;
   return listing.manifests
-    .map((file) => attempt(() => (readText(file).includes(name) ? read(file) : [])))
-    .flatMap((found) => (found instanceof DiagnosticError ? [] : found))
+    .flatMap((file) => attemptOr([], () => (readText(file).includes(name) ? read(file) : [])))
     .filter(({ object }) => object.kind === kind && object.metadata.name === name)
     .filter(({ object }) => namespace === undefined || object.metadata.namespace === namespace);
 }
@@ -85,9 +84,9 @@ export function withoutChartFiles(files: PackageFiles): Listing {
   if (steps.length === 0) return listing;
   const directory = posix.dirname(kptfile.file);
   // Skip a broken config here. Rendering the package reports it.
-  const releases = steps
-    .map((step) => attempt(() => parseReleases(readHelmConfig(files, step))))
-    .flatMap((result) => (result instanceof DiagnosticError ? [] : result));
+  const releases = steps.flatMap((step) =>
+    attemptOr([], () => parseReleases(readHelmConfig(files, step))),
+  );
 
   // With `chartHome: .`, the package's own manifests lie beside the chart.
   const folders = releases.map(({ chartHome, chart }) =>

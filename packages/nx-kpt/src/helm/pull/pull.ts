@@ -105,7 +105,7 @@ function remoteDependenciesOf(
   });
 }
 
-/** Whether all of a chart's files are there. Without a template, `apply` would prune its objects. */
+/** Whether a chart has all its files. Without a template, `apply` would prune its objects. */
 function isComplete(root: string, folder: string, { version, fileCount }: LockedChart): boolean {
   if (readChart(root, folder)?.version !== version) return false;
   return [...pathsBelow(join(root, folder))].length >= fileCount;

@@ -11,9 +11,9 @@ import { type Diagnostic, diagnostic } from '../../support/diagnostic.ts';
 import { withTemporaryFolder } from '../../support/files.ts';
 import { requireVendored } from '../chart-folders.ts';
 import type { HelmRelease, ReleaseOwner } from '../config/releases.ts';
-import type { HelmContext } from '../context.ts';
+import type { BuildOutput, HelmContext } from '../context.ts';
 import { parseChartOutput, setReleaseNamespace, sourceFileOf } from './output.ts';
-import { type ChartOutput, withoutSkippedHooks } from './skipped-hooks.ts';
+import { withoutSkippedHooks } from './skipped-hooks.ts';
 import { prepareTemplate } from './template.ts';
 import { unstableFields } from './unstable.ts';
 import { unusedOverlays } from './values.ts';
@@ -26,7 +26,7 @@ export async function renderRelease(
   owner: ReleaseOwner,
   release: HelmRelease,
   soFar: readonly Resource[],
-): Promise<ChartOutput> {
+): Promise<BuildOutput> {
   const { sources } = context;
   // Leave out subpackages' resources, which `soFar` holds only if a function needs the whole tree.
   const existing = soFar.filter(({ file }) => sources.ancestors(file)[0] === owner.directory);
@@ -43,7 +43,7 @@ export async function renderRelease(
     return [first, await template()];
   });
 
-  const read = (output: string): ChartOutput => {
+  const read = (output: string): BuildOutput => {
     const parsed = parseChartOutput(output, (path) => sourceFileOf(sources, owner, release, path));
     const kept = withoutSkippedHooks(parsed);
     setReleaseNamespace(kept.resources, release.namespace, existing);
@@ -62,7 +62,7 @@ export async function renderRelease(
 }
 
 /** As with the catalog's function, an object that the package already has replaces the chart's. */
-function withoutDeclared(output: ChartOutput, existing: readonly Resource[]): ChartOutput {
+function withoutDeclared(output: BuildOutput, existing: readonly Resource[]): BuildOutput {
   const keyOf = ({ object }: Resource): string => identityKey(scopedIdentityOf(object));
   const declared = new Map(
     existing
@@ -80,7 +80,7 @@ function withoutDeclared(output: ChartOutput, existing: readonly Resource[]): Ch
   };
 }
 
-/** Warns if the `crds` folder is left out: `helm install` takes it, but `helm template` does not. */
+/** Warns if the `crds` folder is left out: `helm install` takes it, `helm template` does not. */
 function crdsLeftOut({ chart, includeCrds }: HelmRelease, files: readonly string[]): Diagnostic[] {
   const isCrdFile = (file: string): boolean =>
     /^(charts\/[^/]+\/)*crds\//.test(posix.relative(chart.folder, file));

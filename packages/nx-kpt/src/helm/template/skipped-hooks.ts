@@ -1,12 +1,8 @@
 import { type Resource, describeObject } from '../../kubernetes/object.ts';
 import { type Diagnostic, diagnostic } from '../../support/diagnostic.ts';
 import type { Mapping } from '../../yaml/value.ts';
+import type { BuildOutput } from '../context.ts';
 import { DEPLOYED_HOOKS, hookEventsOf } from '../hook-events.ts';
-
-export interface ChartOutput {
-  readonly resources: readonly Resource[];
-  readonly diagnostics: readonly Diagnostic[];
-}
 
 /** Whether an object is a hook that runs at neither install nor upgrade. */
 export function isSkippedHook(object: Mapping): boolean {
@@ -15,7 +11,7 @@ export function isSkippedHook(object: Mapping): boolean {
 }
 
 /** Leaves out the hooks that are never run, and warns of each that is not a test. */
-export function withoutSkippedHooks(resources: readonly Resource[]): ChartOutput {
+export function withoutSkippedHooks(resources: readonly Resource[]): BuildOutput {
   return {
     resources: resources.filter(({ object }) => !isSkippedHook(object)),
     diagnostics: resources.flatMap(warningsAbout),

@@ -1,5 +1,4 @@
-import { existsSync } from 'node:fs';
-import { join, posix } from 'node:path';
+import { posix } from 'node:path';
 import { DEFAULT_ENVIRONMENT } from '../../package/output.ts';
 import { mapAsync } from '../../support/collections.ts';
 import { type Diagnostic, DiagnosticError, diagnostic } from '../../support/diagnostic.ts';
@@ -35,7 +34,7 @@ export async function valuesLayersOf(
   release: HelmRelease,
 ): Promise<ValuesLayer[]> {
   const { chart, valuesFiles, valuesInline, valuesMerge } = release;
-  const exists = (file: string): boolean => existsSync(join(context.sources.root, file));
+  const exists = (file: string): boolean => context.sources.exists(file);
   const read = (file: string): Promise<ValuesLayer> => readLayer(context, owner.directory, file);
   const paths = valuesFilesOf(release, context.environment).filter(
     (file) => valuesFiles.includes(file) || exists(file),

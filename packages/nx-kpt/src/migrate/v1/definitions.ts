@@ -105,7 +105,7 @@ function fillIn(
   };
 }
 
-/** Reports the rules on a setter's value, which are lost since a v1 setter is only a name and value. */
+/** Reports the rules on a setter's value, which are lost since v1 has no such rules. */
 export function reportLostRules({ file }: Kptfile, definitions: Definitions, report: Report): void {
   for (const [key, definition] of definitions) {
     if (!definition[EXTENSION]) report.add('dropped', { file }, `the schema ${key}.`);

@@ -46,10 +46,7 @@ export function convertKptfile(
   throw new DiagnosticError(
     'kptfile-not-convertible',
     `this cannot be converted, as in v1 ${problem.reason}`,
-    {
-      at: { file },
-      remedy: problem.remedy,
-    },
+    { at: { file }, remedy: problem.remedy },
   );
 }
 

@@ -1,16 +1,11 @@
 import { posix } from 'node:path';
-import {
-  type IsIgnored,
-  KRMIGNORE,
-  krmignoreLineFor,
-  parseKrmignore,
-} from '../../package/krmignore.ts';
+import { KRMIGNORE, krmignoreLineFor, parseKrmignore } from '../../package/krmignore.ts';
 import { completeKustomization, missingFrom } from '../../package/resources.ts';
+import { DiagnosticError, attempt, attemptOr } from '../../support/diagnostic.ts';
 import { foldersAbove } from '../../support/paths.ts';
-import { DiagnosticError, attempt } from '../../support/diagnostic.ts';
 import { type YamlDocument, readYaml } from '../../yaml/read.ts';
 import { type Value, listAt, valueAt } from '../../yaml/value.ts';
-import type { Files } from '../files.ts';
+import { type Files, appendLines, textOrEmpty } from '../files.ts';
 import type { Report } from './report.ts';
 
 /** A YAML or JSON file of a package. */
@@ -44,35 +39,19 @@ export function sortManifests(
   const relative = ({ file }: Manifest): string => posix.relative(directory, file);
   const resources = manifests.filter(({ isIgnored }) => !isIgnored).map(relative);
   const added = manifests.filter(({ file, isIgnored }) => isIgnored && !wasIgnored(file));
-  addToKrmignore(
-    files,
-    directory,
-    added.map((manifest) => lineFor(relative(manifest), resources)),
-  );
+  const lines = added.map((manifest) => lineFor(relative(manifest), resources));
+  appendLines(files, posix.join(directory, KRMIGNORE), lines);
   return manifests;
 }
 
 /** Tells whether the `.krmignore` of a package covers one of its files. */
 export function ignoredIn(files: Files, directory: string): (file: string) => boolean {
-  const isIgnored: IsIgnored = parseKrmignore(krmignoreOf(files, directory));
+  const isIgnored = parseKrmignore(textOrEmpty(files, posix.join(directory, KRMIGNORE)));
   return (file) => {
     const path = posix.relative(directory, file);
     const folders = foldersAbove(path).slice(0, -1);
     return isIgnored(path, false) || folders.some((folder) => isIgnored(folder, true));
   };
-}
-
-export function addToKrmignore(files: Files, directory: string, lines: readonly string[]): void {
-  if (lines.length === 0) return;
-  const text = krmignoreOf(files, directory);
-  const lineEnd = text.includes('\r\n') ? '\r\n' : '\n';
-  const added = [...(/[^\n]$/.test(text) ? [''] : []), ...lines, ''].join(lineEnd);
-  files.write(posix.join(directory, KRMIGNORE), text + added);
-}
-
-function krmignoreOf(files: Files, directory: string): string {
-  const file = posix.join(directory, KRMIGNORE);
-  return files.has(file) ? files.read(file) : '';
 }
 
 /** A pattern matches at any depth, so it gets a leading slash if it would also hide a resource. */
@@ -84,8 +63,7 @@ function lineFor(path: string, resources: readonly string[]): string {
 
 /** Whether a file is a template. Any other unreadable file may be a resource with a typo. */
 function isTemplate(files: Files, file: string, problem: DiagnosticError, report: Report): boolean {
-  const text = attempt(() => files.read(file));
-  const found = typeof text === 'string' && /\{[{%]/.test(text);
+  const found = attemptOr(false, () => /\{[{%]/.test(files.read(file)));
   if (found) report.add('ignored', { file }, 'it is a template.');
   else report.add('leftAlone', problem.at ?? { file }, problem.reason);
   return found;

@@ -17,7 +17,7 @@ import { type Field, Setters, type ValuesNearby, fitsInComment } from './setters
 export interface MarkedPackage {
   readonly kptfile: Kptfile;
   readonly manifests: readonly Manifest[];
-  /** Its own definitions, then those of its v1alpha1 parents, which early versions of kpt also used. */
+  /** Its own definitions, then those of its v1alpha1 parents, which early kpt also used. */
   readonly definitions: Definitions;
   readonly nearby: ValuesNearby;
 }

@@ -34,7 +34,7 @@ export function linesWithOldMarkers(text: string): number[] {
   return text.split('\n').flatMap((line, index) => (LOOKS_LIKE_MARKER.test(line) ? index + 1 : []));
 }
 
-/** Moves each marker from the line above its field to the field's own line, the only one v1 reads. */
+/** Moves each marker from above its field to the field's own line, the only one that v1 reads. */
 export function lowerMarkers(text: string, file: string): string {
   const lowered = text.replace(MARKER_ABOVE_FIELD, '$2 $1');
   if (lowered === text) return text;

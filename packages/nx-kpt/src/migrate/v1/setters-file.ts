@@ -1,15 +1,16 @@
 import { posix } from 'node:path';
 import { configFileOf } from '../../package/function-config.ts';
 import type { Kptfile } from '../../package/kptfile.ts';
+import { KRMIGNORE } from '../../package/krmignore.ts';
 import { settersFileText } from '../../values/overlay.ts';
-import { STRINGS_ANNOTATION } from '../../values/substitute.ts';
 import { isSettersStep } from '../../values/steps.ts';
-import { updateTrivia, textsOf } from '../../yaml/trivia.ts';
+import { STRINGS_ANNOTATION } from '../../values/substitute.ts';
 import { readYaml } from '../../yaml/read.ts';
+import { textsOf, updateTrivia } from '../../yaml/trivia.ts';
 import { type Mapping, mappingAt, put } from '../../yaml/value.ts';
-import type { Files } from '../files.ts';
+import { type Files, appendLines } from '../files.ts';
 import type { Setter } from './definitions.ts';
-import { addToKrmignore, ignoredIn } from './manifests.ts';
+import { ignoredIn } from './manifests.ts';
 
 /** Writes a package's values to a file that is not there yet, and gives its name. */
 export function writeSettersFile(
@@ -31,7 +32,7 @@ export function writeSettersFile(
   const annotations = strings.length > 0 ? { [STRINGS_ANNOTATION]: strings.join(', ') } : {};
   files.write(fileOf(name), settersFileText(name, data, annotations));
   if (ignoredIn(files, directory)(fileOf(name)))
-    addToKrmignore(files, directory, [`!/${name}.yaml`]);
+    appendLines(files, posix.join(directory, KRMIGNORE), [`!/${name}.yaml`]);
   return `${name}.yaml`;
 }
 

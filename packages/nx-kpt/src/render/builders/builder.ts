@@ -1,14 +1,14 @@
 import type { FunctionContext, ProgramIdentity } from '../../functions/function.ts';
 import type { ChartReference } from '../../helm/config/chart.ts';
+import type { BuildOutput } from '../../helm/context.ts';
 import type { Resource } from '../../kubernetes/object.ts';
 import type { Step } from '../../package/kptfile.ts';
-import type { Diagnostic } from '../../support/diagnostic.ts';
 
 /** A program that a pipeline's step calls, such as Helm. Its output joins the resources so far. */
 export interface StepBuilder {
   ownsStep(step: Step): boolean;
   /** The builds of a package's steps. It reads files, and starts no program. */
-  buildsOf(context: BuildContext, directory: string): Promise<StepBuild[]>;
+  buildsOf(context: FunctionContext, directory: string): Promise<StepBuild[]>;
 }
 
 /**
@@ -19,12 +19,7 @@ export interface OutputBuilder {
   /** What messages call a file that defines a build of its folder, and the names it can have. */
   readonly definition: { readonly noun: string; readonly fileNames: readonly string[] };
   /** The package's build, if it defines one. It reads files, and starts no program. */
-  buildOf(context: BuildContext, directory: string): Promise<Build | undefined>;
-}
-
-export interface BuildContext extends FunctionContext {
-  /** The declared environments, by name. */
-  readonly environments?: Readonly<Record<string, unknown>>;
+  buildOf(context: FunctionContext, directory: string): Promise<Build | undefined>;
 }
 
 /** One call of Helm or kustomize. */
@@ -54,9 +49,4 @@ export interface BuildInputs {
   readonly missing: readonly string[];
   /** Every file below these is read as it is on disk. A pull can fill them. */
   readonly folders: readonly string[];
-}
-
-export interface BuildOutput {
-  readonly resources: readonly Resource[];
-  readonly diagnostics: readonly Diagnostic[];
 }

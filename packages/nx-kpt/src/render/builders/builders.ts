@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
+import type { FunctionContext } from '../../functions/function.ts';
 import type { Step } from '../../package/kptfile.ts';
 import { flatMapAsync, mapAsync, remember } from '../../support/collections.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
-import type { Build, BuildContext, OutputBuilder, StepBuild, StepBuilder } from './builder.ts';
+import type { Build, OutputBuilder, StepBuild, StepBuilder } from './builder.ts';
 import { helm } from './helm.ts';
 import { kustomize } from './kustomize/builder.ts';
 
@@ -13,23 +14,21 @@ const knownStepBuilds = (): Map<string, Promise<StepBuild[]>> => new Map();
 const knownOutputBuilds = (): Map<string, Promise<Build | undefined>> => new Map();
 
 export async function buildsOf(
-  context: BuildContext,
+  context: FunctionContext,
   directory: string,
 ): Promise<readonly Build[]> {
   const output = await outputBuildOf(context, directory);
   return output ? [output] : stepBuildsOf(context, directory);
 }
 
-/** The builds that run as steps of a package's pipeline. */
-export function stepBuildsOf(context: BuildContext, directory: string): Promise<StepBuild[]> {
+export function stepBuildsOf(context: FunctionContext, directory: string): Promise<StepBuild[]> {
   return remember(context.shared(knownStepBuilds), directory, () =>
     flatMapAsync(STEP_BUILDERS, (builder) => builder.buildsOf(context, directory)),
   );
 }
 
-/** The build that makes a package's whole output, if it has one. */
 export function outputBuildOf(
-  context: BuildContext,
+  context: FunctionContext,
   directory: string,
 ): Promise<Build | undefined> {
   return remember(context.shared(knownOutputBuilds), directory, async () => {
@@ -45,7 +44,10 @@ export function outputBuildOf(
   });
 }
 
-export async function hasOutputBuild(context: BuildContext, directory: string): Promise<boolean> {
+export async function hasOutputBuild(
+  context: FunctionContext,
+  directory: string,
+): Promise<boolean> {
   return (await outputBuildOf(context, directory)) !== undefined;
 }
 

@@ -1,5 +1,4 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import type { FunctionContext } from '../../functions/function.ts';
 import { chartFoldersOf } from '../../helm/chart-folders.ts';
 import { isHelmStep } from '../../helm/config/step.ts';
 import { helmIdentities } from '../../helm/context.ts';
@@ -11,7 +10,7 @@ import {
 import { predictRelease } from '../../helm/template/predict.ts';
 import { renderRelease } from '../../helm/template/render.ts';
 import { valuesFilesOf } from '../../helm/template/values.ts';
-import type { BuildContext, StepBuild, StepBuilder } from './builder.ts';
+import type { StepBuild, StepBuilder } from './builder.ts';
 
 /** Runs `helm template` for each chart of a `render-helm-chart` step. */
 export const helm: StepBuilder = {
@@ -20,11 +19,11 @@ export const helm: StepBuilder = {
     (await declaredReleasesOf(context, directory)).map((declared) => buildOf(context, declared)),
 };
 
-function buildOf(context: BuildContext, declared: DeclaredRelease): StepBuild {
+function buildOf(context: FunctionContext, declared: DeclaredRelease): StepBuild {
   const { step, config, release } = declared;
   const { sources, environment } = context;
   const valuesFiles = valuesFilesOf(release, environment);
-  const exists = (file: string): boolean => existsSync(join(sources.root, file));
+  const exists = (file: string): boolean => sources.exists(file);
   return {
     name: 'helm',
     step,

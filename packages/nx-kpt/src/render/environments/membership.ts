@@ -1,3 +1,4 @@
+import type { FunctionContext } from '../../functions/function.ts';
 import type { Resource } from '../../kubernetes/object.ts';
 import { ANNOTATIONS, splitList } from '../../package/annotations.ts';
 import type { Sources } from '../../package/sources.ts';
@@ -9,13 +10,7 @@ import { mappingAt } from '../../yaml/value.ts';
 
 export const PATCH_ANNOTATION = 'nx-kpt.dev/patch';
 
-export interface EnvironmentContext {
-  readonly sources: Sources;
-  /** The chosen environment. */
-  readonly environment: string;
-  /** The declared environments, by name. */
-  readonly environments?: Readonly<Record<string, unknown>>;
-}
+export type EnvironmentContext = Pick<FunctionContext, 'sources' | 'environment' | 'environments'>;
 
 /**
  * Why a package is not in the chosen environment, or nothing if it is. It throws for an undeclared
@@ -105,7 +100,7 @@ function parseNames(
   );
 }
 
-/** Locates an annotation. An object that a build or a function made has only a file, and no line. */
+/** Locates an annotation. An object that a build or a function made has only a file. */
 function locateAnnotation(sources: Sources, { file, line }: Resource, name: string): Location {
   if (line === undefined) return { file };
   return locateField(sources.text(file), { file, line }, ['metadata', 'annotations', name]);

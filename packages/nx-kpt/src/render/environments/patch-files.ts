@@ -2,7 +2,7 @@ import type { Resource } from '../../kubernetes/object.ts';
 import { configFilesOf } from '../../package/function-config.ts';
 import { parseResources } from '../../package/resources.ts';
 import { remember } from '../../support/collections.ts';
-import { DiagnosticError, attempt } from '../../support/diagnostic.ts';
+import { attemptOr } from '../../support/diagnostic.ts';
 import { substitutionFor } from '../../values/fill.ts';
 import { substitute } from '../../values/substitute.ts';
 import type { RenderContext } from '../context.ts';
@@ -44,8 +44,7 @@ export function patchesOf(context: RenderContext, directory: string): Promise<Pa
   });
 }
 
-/** Whether a file's text holds an annotation. False for an unreadable file, which a render reports. */
+/** Whether a file's text holds an annotation. False for a file that cannot be read. */
 export function mentions({ sources }: RenderContext, file: string, annotation: string): boolean {
-  const text = attempt(() => sources.text(file));
-  return !(text instanceof DiagnosticError) && text.includes(annotation);
+  return attemptOr(false, () => sources.text(file).includes(annotation));
 }

@@ -47,7 +47,7 @@ export async function forEnvironment(
   return { resources, matched };
 }
 
-/** Filters the objects that a build or a function made. Sources were filtered before the pipelines. */
+/** Filters what a build or a function made. Sources were filtered before the pipelines. */
 function keepIfPresent(context: RenderContext, resource: Resource): Resource[] {
   if (environmentsOf(context, resource, PATCH_ANNOTATION)) {
     throw new DiagnosticError(

@@ -1,7 +1,7 @@
 import type { Resource } from '../../kubernetes/object.ts';
 import type { Sources } from '../../package/sources.ts';
 import { lazy, unique } from '../../support/collections.ts';
-import { DiagnosticError, attempt } from '../../support/diagnostic.ts';
+import { DiagnosticError, attemptOr } from '../../support/diagnostic.ts';
 import { type Mapping, mappingAt, stringAt } from '../../yaml/value.ts';
 import { isSecret } from '../definition.ts';
 import { encryptedFieldsOf, isCiphertext, isDecryptedOnApply } from './document.ts';
@@ -26,8 +26,7 @@ export function withEncryptedSources(
   const candidates = lazy(() => unique(filesRead()));
   const holds = (file: string, ciphertext: string): boolean => {
     // A build may read binary files, and a function may name a file that does not exist.
-    const text = attempt(() => sources.text(file));
-    return !(text instanceof DiagnosticError) && text.includes(ciphertext);
+    return attemptOr(false, () => sources.text(file).includes(ciphertext));
   };
   const carried = new Set<string>();
 

@@ -15,7 +15,6 @@ const BASES = new Map([
   ['0x', 16],
 ]);
 
-/** The built-in functions that make a value of one type from another. */
 export const CONVERSIONS: Functions = {
   'bool(x?, /)': (args) => isTrue(args.value(0)),
   'dict(pairs?, /, **kwargs)': (args) => new Dict(pairsOf(args)),

@@ -1,5 +1,5 @@
-import { createRequire } from 'node:module';
 import type * as Re2 from 're2js';
+import { re2 } from '../../support/library.ts';
 import type { Arguments } from '../builtins/arguments.ts';
 import { defineFunctions, defineModule } from '../builtins/builtin.ts';
 import { fail } from '../errors.ts';
@@ -73,7 +73,7 @@ const OPERATIONS: Readonly<Record<string, Operation>> = {
 
 /** Regular expressions in Go's syntax, which run in linear time. The module keeps what it compiles. */
 export function createRe(): Module {
-  const { RE2JS, RE2JSException } = createRequire(import.meta.url)('re2js') as typeof Re2;
+  const { RE2JS, RE2JSException } = re2();
   const compiled = new Map<string, Re2.RE2JS>();
   const patternOf = (args: Arguments): Re2.RE2JS => {
     const source = args.string(0);

@@ -76,7 +76,6 @@ export type Expression =
   | Node<'unary', { operator: UnaryOperator; operand: Expression }>
   | Node<'conditional', { condition: Expression; ifTrue: Expression; ifFalse: Expression }>;
 
-/** What can be assigned to. */
 export type Assignee =
   Identifier | Index | Dot | Node<'unpack', { assignees: readonly Assignee[] }>;
 

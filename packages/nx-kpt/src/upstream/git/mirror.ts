@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { lazy, remember } from '../../support/collections.ts';
-import { withLock } from '../../support/lock.ts';
 import { withoutUrlCredentials } from '../../secrets/definition.ts';
+import { lazy, remember } from '../../support/collections.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
+import { withLock } from '../../support/lock.ts';
 import type { ProgramResult, Variables } from '../../support/program.ts';
 import { type Refs, isFullCommitId, parseRefs } from './refs.ts';
 import { type Repository, findObject } from './repository.ts';
@@ -59,7 +59,7 @@ export class Mirror implements Repository {
     return found;
   }
 
-  /** Creates the mirror with the remote's hash function, since git fetches only between equal ones. */
+  /** Creates the mirror with the remote's hash function, as git cannot fetch otherwise. */
   async #initialize(): Promise<void> {
     const [commit = ''] = (await this.refs()).values();
     const format = commit.length === 64 ? 'sha256' : 'sha1';
@@ -77,7 +77,7 @@ export class Mirror implements Repository {
     ]);
   }
 
-  /** Removes git's lock files. While we hold the mirror's lock, they can only be a killed process's. */
+  /** Removes git's lock files. As we hold the mirror's lock, a killed process left them. */
   #removeGitLocks(): void {
     for (const path of readdirSync(this.git.folder, { recursive: true, encoding: 'utf8' })) {
       if (path.endsWith('.lock')) rmSync(join(this.git.folder, path), { force: true });

@@ -50,7 +50,7 @@ export class Git {
     });
   }
 
-  /** The id of HEAD and its time in seconds. It avoids loading execa, since every apply calls it. */
+  /** The id of HEAD and its time in seconds. It loads no execa, since every apply calls it. */
   head(): { id: string; seconds: number } | undefined {
     const args = ['-C', this.folder, 'log', '-1', '--no-show-signature', '--format=%H %ct'];
     const line = outputOfProgram('git', args, { ...this.variables, ...WITHOUT_HOOK_VARIABLES });

@@ -66,9 +66,7 @@ function isFetched(path: string): boolean {
     throw new DiagnosticError(
       'upstream-path-unsafe',
       `the upstream has a file whose path leaves its folder: ${path}`,
-      {
-        remedy: 'Use another ref, and tell the maintainers of the upstream.',
-      },
+      { remedy: 'Use another ref, and tell the maintainers of the upstream.' },
     );
   }
   return !names.some((name) => FOREIGN_FOLDERS.has(name.toLowerCase()));

@@ -120,7 +120,7 @@ class FieldMerger {
     return result;
   }
 
-  /** Merges a field's comment. The local one wins over upstream's, and only setter markers conflict. */
+  /** Merges a field's comment. If both sides changed it, the local one wins, except for markers. */
   #comment(slots: Sides<Slot>, destination: Slot, path: FieldPath): void {
     const comments = mapSides(slots, (slot) => triviaAt(...slot)?.comment);
     const isMarker = [comments.local, comments.upstream].some((text) => text?.includes('kpt-set:'));

@@ -77,9 +77,6 @@ function parseUpstream(file: File | undefined, local: Kptfile): Kptfile | undefi
   throw new DiagnosticError(
     'upstream-kptfile-invalid',
     `the upstream's own Kptfile is not valid, at line ${kptfile.at?.line ?? 1}: ${kptfile.reason}`,
-    {
-      at: local.locate('upstream'),
-      remedy: 'Use another ref, or have it corrected upstream.',
-    },
+    { at: local.locate('upstream'), remedy: 'Use another ref, or have it corrected upstream.' },
   );
 }

@@ -91,7 +91,7 @@ function documentsOf(manifests: readonly Sides<Manifest | undefined>[]): Sides<D
   return { base: of('base'), local: of('local'), upstream: of('upstream') };
 }
 
-/** Whether a document stays. One that a side deleted does only if the other side edited it. */
+/** As in kpt, a local deletion wins, and a local edit wins over upstream's deletion. */
 function survives({ base, local, upstream }: Match<Document>, merge: Merge): boolean {
   if (!base || (local && upstream)) return true;
   const kept = local ?? upstream;

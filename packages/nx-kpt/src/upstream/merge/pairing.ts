@@ -1,5 +1,5 @@
 import { groupBy } from '../../support/collections.ts';
-import { type Value, entriesOf, isCollection } from '../../yaml/value.ts';
+import { type Value, scalarsOf } from '../../yaml/value.ts';
 import type { Sides } from './sides.ts';
 
 /** Items with equal keys are one item. An item with no key is left for another rule. */
@@ -122,9 +122,8 @@ function isInOrder<T>(items: readonly T[], order: readonly T[]): boolean {
   return positions.every((position, index) => position >= (positions[index - 1] ?? 0));
 }
 
-function leavesOf(value: Value, path = ''): string[] {
-  if (!isCollection(value)) return [`${path}=${String(value)}`];
-  return entriesOf(value).flatMap(([key, child]) => leavesOf(child, `${path}/${key}`));
+function leavesOf(value: Value): string[] {
+  return scalarsOf(value).map(([path, scalar]) => `${path.join('/')}=${String(scalar)}`);
 }
 
 function overlap(left = new Set<string>(), right = new Set<string>()): number {

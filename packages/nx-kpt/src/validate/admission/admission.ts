@@ -9,7 +9,7 @@ import {
 import { groupBy, lazy, remember } from '../../support/collections.ts';
 import { formatLocation } from '../../support/diagnostic.ts';
 import { listAt, mappingAt, stringAt, valueAt } from '../../yaml/value.ts';
-import type { FieldDiagnostic } from '../field-diagnostic.ts';
+import type { FieldDiagnostic } from '../field-error.ts';
 import type { Kinds } from '../kinds.ts';
 import { selects } from '../selectors.ts';
 import { type Violation, evaluatePolicy } from './evaluate.ts';

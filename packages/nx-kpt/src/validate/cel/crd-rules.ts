@@ -8,7 +8,7 @@ import {
   formatPath,
   isCollection,
 } from '../../yaml/value.ts';
-import type { FieldDiagnostic } from '../field-diagnostic.ts';
+import type { FieldDiagnostic } from '../field-error.ts';
 import { type Schema, type ValidationRule, fieldSchema } from '../schema/schema.ts';
 import { Evaluation, oneLine } from './expressions.ts';
 import { lazyMap, typedValue, unavailable } from './values.ts';

@@ -18,12 +18,11 @@ export const BASE_VERSION = 34;
 const NEWEST_VERSION = 36;
 const MINOR_VERSIONS = [30, 31, 32, 33, BASE_VERSION, NEWEST_VERSION];
 
-/** The version whose schemas are used for `minorVersion`. A later one has all of its stable fields. */
+/** The version whose schemas are used for `minorVersion`. A later one has all its stable fields. */
 export function schemaVersionFor(minorVersion: number): number {
   return MINOR_VERSIONS.find((known) => known >= minorVersion) ?? NEWEST_VERSION;
 }
 
-/** The schemas of Kubernetes' own kinds. */
 export class KubernetesSchemas {
   /** The version of Kubernetes that they describe. */
   readonly minorVersion: number;

@@ -5,7 +5,7 @@ import type { Sources } from '../../package/sources.ts';
 import { DiagnosticError, attempt } from '../../support/diagnostic.ts';
 import { escapes } from '../../support/paths.ts';
 import { didYouMean } from '../../support/words.ts';
-import { type Value, entriesOf, isCollection } from '../../yaml/value.ts';
+import { type Value, scalarsOf } from '../../yaml/value.ts';
 import { type BuildArtifact, type ValueSource, placeholderFor } from './source.ts';
 
 /** `project:target#file`, or `project:target#file#field` for a field of a JSON file. */
@@ -98,17 +98,13 @@ function readReference(sources: Sources, reference: Reference): string {
   } catch {
     throw invalid('is not JSON', `Remove "#${field}" to use the whole text of the file.`);
   }
-  const fields = new Map(scalarsIn(document, []));
+  // Compare whole paths, since a key may itself hold dots, as `containerimage.digest` does.
+  const scalars = scalarsOf(document).filter(([, scalar]) => scalar !== null);
+  const fields = new Map(scalars.map(([path, scalar]) => [path.join('.'), String(scalar)]));
   const value = fields.get(field)?.trim();
   if (value) return value;
   throw invalid(
     `has no value in the field "${field}"`,
     `${didYouMean(field, fields.keys())}The field must hold a text, a number or a boolean.`,
   );
-}
-
-/** Each scalar under its dotted path. A key may itself hold dots, as `containerimage.digest` does. */
-function scalarsIn(value: Value, path: readonly string[]): [path: string, text: string][] {
-  if (!isCollection(value)) return value === null ? [] : [[path.join('.'), String(value)]];
-  return entriesOf(value).flatMap(([key, child]) => scalarsIn(child, [...path, String(key)]));
 }

@@ -24,8 +24,7 @@ export const variableSource: ValueSource = {
       if (runtimeValues === 'placeholder')
         return isOptional ? [] : [{ ...setter, value: placeholderFor(setter.origin) }];
       const value = variables[variable];
-      // Treat an empty variable as unset, since CI systems give one for a variable that is not set
-      // up.
+      // Treat an empty variable as unset, as CI systems give one for an unknown name.
       if (isOptional && !value) return [];
       if (value !== undefined) return [{ ...setter, value, variable }];
       const missing = entries.filter(

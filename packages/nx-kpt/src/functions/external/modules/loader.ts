@@ -33,10 +33,7 @@ export function loaderFor(module: string): JitiLibrary.Jiti {
     throw new DiagnosticError(
       'tsconfig-invalid',
       `the TypeScript settings of ${module} cannot be read: ${messageOf(cause)}`,
-      {
-        remedy: `Correct ${tsconfig ?? TSCONFIG}.`,
-        cause,
-      },
+      { remedy: `Correct ${tsconfig ?? TSCONFIG}.`, cause },
     );
   }
 }

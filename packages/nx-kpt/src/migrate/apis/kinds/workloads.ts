@@ -68,7 +68,7 @@ function addSelector(spec: Mapping, context: Context): void {
   );
 }
 
-/** Makes a patch of the template's labels change the selector too, as it did while that was implied. */
+/** Makes a patch of the template's labels change the selector too, as it did in the old API. */
 function followSelector(spec: Mapping, context: Context): void {
   const { patched } = context;
   const labels = mappingAt(spec, ...TEMPLATE_LABELS);

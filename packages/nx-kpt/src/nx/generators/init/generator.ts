@@ -1,5 +1,5 @@
 import type { NxJsonConfiguration, Tree } from '@nx/devkit';
-import { appendLines, linesOf } from '../../../generate/lines.ts';
+import { appendLines, linesOf } from '../../../migrate/files.ts';
 import { OUTPUT_FOLDER } from '../../../package/listing.ts';
 import { foldersAbove } from '../../../support/paths.ts';
 import { requireSupportedNx } from '../../plugin/version.ts';

@@ -1,4 +1,7 @@
 import { join, posix } from 'node:path';
+import type { FunctionContext } from '../../../functions/function.ts';
+import type { BuildOutput } from '../../../helm/context.ts';
+import { stageCharts } from '../../../helm/kustomize-charts.ts';
 import { withoutSkippedHooks } from '../../../helm/template/skipped-hooks.ts';
 import { unstableFields } from '../../../helm/template/unstable.ts';
 import type { KubeObject, Resource } from '../../../kubernetes/object.ts';
@@ -8,8 +11,6 @@ import { DiagnosticError, attempt, throwAll } from '../../../support/diagnostic.
 import { withTemporaryFolder } from '../../../support/files.ts';
 import { runProgram } from '../../../support/program.ts';
 import { readYaml } from '../../../yaml/read.ts';
-import type { BuildContext, BuildOutput } from '../builder.ts';
-import { stageCharts } from './charts.ts';
 import type { KustomizeInputs } from './inputs.ts';
 import { findKustomize } from './program.ts';
 import { maskKustomizeError } from './secrets.ts';
@@ -17,7 +18,7 @@ import { stageFiles } from './stage.ts';
 
 /** Builds a kustomization over a staged copy of the rendered form of all that it reads. */
 export async function buildKustomization(
-  context: BuildContext,
+  context: FunctionContext,
   inputs: KustomizeInputs,
   rendered: readonly Resource[],
 ): Promise<BuildOutput> {
@@ -55,17 +56,14 @@ function checkNothingIsMissing({ missing }: KustomizeInputs, rendered: readonly 
         new DiagnosticError(
           'kustomize-path-missing',
           `there is no file or kustomization at ${path}.`,
-          {
-            at: at(),
-            remedy: 'Correct the path, or pull the package that holds it.',
-          },
+          { at: at(), remedy: 'Correct the path, or pull the package that holds it.' },
         ),
     );
   throwAll(errors);
 }
 
 async function runKustomize(
-  context: BuildContext,
+  context: FunctionContext,
   inputs: KustomizeInputs,
   { stage, flags }: { stage: string; flags: readonly string[] },
   rendered: readonly Resource[],
@@ -98,10 +96,7 @@ async function runKustomize(
   throw new DiagnosticError(
     'kustomize-failed',
     `${kustomize.program} ${outcome}:\n${maskKustomizeError(output, secrets, stage, staged)}`,
-    {
-      at,
-      remedy: 'Correct the kustomization, or the file that it names.',
-    },
+    { at, remedy: 'Correct the kustomization, or the file that it names.' },
   );
 }
 

@@ -1,11 +1,12 @@
+import type { FunctionContext } from '../../../functions/function.ts';
 import { chartFoldersOf } from '../../../helm/chart-folders.ts';
 import { helmIdentities } from '../../../helm/context.ts';
+import { predictCharts, vendoredChart } from '../../../helm/kustomize-charts.ts';
 import { type Resource, cloneResource, isNamespace } from '../../../kubernetes/object.ts';
 import { KUSTOMIZATION_NAMES } from '../../../package/resources.ts';
 import { Git } from '../../../upstream/git/run.ts';
-import type { Build, BuildContext, OutputBuilder } from '../builder.ts';
+import type { Build, OutputBuilder } from '../builder.ts';
 import { buildKustomization } from './build.ts';
-import { predictCharts, vendoredChart } from './charts.ts';
 import { withoutDeleted } from './deletions.ts';
 import { type KustomizeInputs, kustomizeInputsOf } from './inputs.ts';
 import { findKustomize } from './program.ts';
@@ -20,7 +21,7 @@ export const kustomize: OutputBuilder = {
   },
 };
 
-function buildOf(context: BuildContext, inputs: KustomizeInputs): Build {
+function buildOf(context: FunctionContext, inputs: KustomizeInputs): Build {
   const { root } = context.sources;
   const charts = inputs.charts.map((chart) => vendoredChart(root, chart));
   return {

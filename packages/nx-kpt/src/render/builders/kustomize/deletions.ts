@@ -1,7 +1,7 @@
 import type { Resource } from '../../../kubernetes/object.ts';
 import { kustomizeFields } from '../../../package/kustomize-fields.ts';
 import type { Sources } from '../../../package/sources.ts';
-import { DiagnosticError, attempt } from '../../../support/diagnostic.ts';
+import { attemptOr } from '../../../support/diagnostic.ts';
 import { readYaml } from '../../../yaml/read.ts';
 import { type Value, stringAt } from '../../../yaml/value.ts';
 import type { KustomizeInputs } from './inputs.ts';
@@ -17,10 +17,7 @@ export function withoutDeleted(
 ): Resource[] {
   const patches = [...inputs.files]
     .filter((file) => !inputs.resources.has(file))
-    .flatMap((file) => {
-      const found = attempt(() => deletionsIn(sources.text(file), file));
-      return found instanceof DiagnosticError ? [] : found;
-    });
+    .flatMap((file) => attemptOr([], () => deletionsIn(sources.text(file), file)));
 
   const deleted = patches.flatMap((patch) => {
     const name = stringAt(patch, 'metadata', 'name') ?? '';

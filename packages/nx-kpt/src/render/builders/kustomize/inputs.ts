@@ -1,4 +1,4 @@
-import { existsSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { type KustomizeChart, kustomizeChartsOf } from '../../../helm/kustomize-charts.ts';
 import { kustomizeField } from '../../../package/kustomize-fields.ts';
@@ -60,7 +60,7 @@ export async function kustomizeInputsOf(
 function kustomizationIn(sources: Sources, folder: string): string | undefined {
   const files = sources.isPackage(folder) ? sources.listing(folder).files : undefined;
   return KUSTOMIZATION_NAMES.map((name) => posix.join(folder, name)).find(
-    (file) => files?.includes(file) ?? existsSync(join(sources.root, file)),
+    (file) => files?.includes(file) ?? sources.exists(file),
   );
 }
 
@@ -135,7 +135,7 @@ class InputCollector {
       const details = { at: locate(), remedy: 'Pull it into a package, and refer to that.' };
       const reason = `${referent} is outside the workspace.`;
       this.errors.push(new DiagnosticError('outside-workspace', reason, details));
-    } else if (!existsSync(join(sources.root, found))) {
+    } else if (!sources.exists(found)) {
       this.missing.set(found, locate);
     } else if (statSync(join(sources.root, found)).isDirectory()) {
       const nested = kustomizationIn(sources, found);

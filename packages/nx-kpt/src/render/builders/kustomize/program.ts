@@ -1,5 +1,5 @@
+import type { FunctionContext } from '../../../functions/function.ts';
 import { type Variables, runProgram } from '../../../support/program.ts';
-import type { BuildContext } from '../builder.ts';
 
 export interface Kustomize {
   readonly program: string;
@@ -15,7 +15,10 @@ const CANDIDATES = [
 const knownProgram = (): { found?: Promise<Kustomize | undefined> } => ({});
 
 /** `kustomize` itself, else the one inside `kubectl`. */
-export function findKustomize({ shared, variables }: BuildContext): Promise<Kustomize | undefined> {
+export function findKustomize({
+  shared,
+  variables,
+}: FunctionContext): Promise<Kustomize | undefined> {
   return (shared(knownProgram).found ??= search(variables));
 }
 

@@ -4,7 +4,7 @@ import type { Resource } from '../../../kubernetes/object.ts';
 import { parseResources } from '../../../package/resources.ts';
 import type { Sources } from '../../../package/sources.ts';
 import { groupBy } from '../../../support/collections.ts';
-import { DiagnosticError, attempt } from '../../../support/diagnostic.ts';
+import { attemptOr } from '../../../support/diagnostic.ts';
 import { equal } from '../../../yaml/value.ts';
 import { writeYaml } from '../../../yaml/write.ts';
 import type { KustomizeInputs } from './inputs.ts';
@@ -49,6 +49,5 @@ function resourcesOnDisk(sources: Sources, file: string): Resource[] | undefined
     !sources.listing(owner).manifests.includes(file)
   )
     return undefined;
-  const resources = attempt(() => parseResources(sources.text(file), file, owner));
-  return resources instanceof DiagnosticError ? undefined : resources;
+  return attemptOr(undefined, () => parseResources(sources.text(file), file, owner));
 }
