@@ -60,14 +60,14 @@ const importDirection = layers.flatMap((row, index) =>
 const chartConfig = [
   {
     files: ['packages/nx-kpt/src/helm/config/*.ts'],
-    allowed: '(\.\./){2}(package|kubernetes|yaml|support)/',
+    allowed: '(\\.\\./){2}(package|kubernetes|yaml|support)/',
   },
   {
     files: ['packages/nx-kpt/src/package/sources.ts'],
-    allowed: '\.\./(helm/config|kubernetes|yaml|support)/',
+    allowed: '\\.\\./(helm/config|kubernetes|yaml|support)/',
   },
 ].map(({ files, allowed }) => {
-  const upwards = { regex: `^(?!${allowed})(\.\./|@nx/|nx$|nx/)`, message: DOWNWARDS };
+  const upwards = { regex: `^(?!${allowed})(\\.\\./|@nx/|nx$|nx/)`, message: DOWNWARDS };
   return { files, rules: { 'no-restricted-imports': ['error', { patterns: [upwards] }] } };
 });
 
