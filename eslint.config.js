@@ -15,6 +15,7 @@ const layers = [
   ['cluster', 'upstream', 'validate', 'diff'],
   ['values'],
   ['secrets'],
+
   ['package'],
   ['kubernetes'],
   ['yaml'],
@@ -57,6 +58,8 @@ const zonesOf = (parent, rows) =>
         .map((other) => ({
           target: `${parent}/${entry}`,
           from: `${parent}/${other}`,
+          // A Helm step's config decides which of a package's files are manifests.
+          except: entry === 'package' && other === 'helm' ? ['./config'] : [],
           message: 'Imports point down the layers.',
         })),
     ),
@@ -93,7 +96,7 @@ export default defineConfig(
     ignores: tests,
     rules: forbidding('^nx/', 'Use @nx/devkit, not the internals of Nx.'),
   },
-  chartConfig,
+
   {
     files: ['packages/**/*.ts'],
     ignores: tests,

@@ -129,7 +129,7 @@ test('a volume that its annotation keeps is not reported as lost', async () => {
   const claim = manifest({ apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata });
   const repository = workspaceOf({ ...app('cart'), 'apps/cart/claim.yaml': claim });
   expect(await review(repository.write({ 'apps/cart/claim.yaml': null }))).toMatch(
-    /^Objects removed, which their annotation keeps deployed:\n.*OtherOwner data/,
+    /^Objects removed, which their annotation keeps deployed:\n.*Claim data/,
   );
 });
 

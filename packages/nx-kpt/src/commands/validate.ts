@@ -13,8 +13,8 @@ export interface ValidationResult {
   readonly diagnostics: readonly Diagnostic[];
   /** How many objects were checked. */
   readonly objects: number;
-  /** The release of Kubernetes that they were checked for: the 34 of 1.34. */
-  readonly release: number;
+  /** The minor version of Kubernetes that they were checked for: the 34 of 1.34. */
+  readonly minorVersion: number;
 }
 
 export interface ValidateOptions {
@@ -58,16 +58,19 @@ export class Validation {
     kubernetesVersion?: string | number,
   ): Promise<ValidationResult> {
     const workspace = this.#workspace;
-    const release = chooseMinorVersion(kubernetesVersion, workspace.settings.kubernetesVersion);
+    const minorVersion = chooseMinorVersion(
+      kubernetesVersion,
+      workspace.settings.kubernetesVersion,
+    );
     const resources = await workspace.output(project, scope);
     const context = await this.#contextOf(project, scope);
     const diagnostics = (await this.#validator()).validate(resources, {
-      minorVersion: release,
+      minorVersion,
       context,
       folder: project.root,
       sources: workspace.sources,
     });
-    return { diagnostics, objects: resources.length, release };
+    return { diagnostics, objects: resources.length, minorVersion };
   }
 
   /** These outputs are the task's inputs. Reading any other would let its cache go stale. */

@@ -48,7 +48,7 @@ export async function findPendingPulls(
   return pending;
 }
 
-/** This writes to the renderer, so it must be a copy. Gives the packages that a failure holds up. */
+/** This writes to the side's files, so they must be a copy. Gives the packages that a failure holds up. */
 export async function runPulls(
   renderer: SideRenderer,
   pending: PendingPulls,

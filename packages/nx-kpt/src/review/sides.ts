@@ -12,7 +12,7 @@ import { shareIgnoredFiles } from './ignored-files.ts';
 import { findPendingPulls, runPulls } from './pulls.ts';
 import { type Place, SideRenderer } from './side-renderer.ts';
 
-/** A renderer that is ready to render. */
+/** One side of the change, ready to render. */
 export interface Side {
   readonly renderer: SideRenderer;
   /** By the folder of each package that cannot be rendered for want of a pull. */

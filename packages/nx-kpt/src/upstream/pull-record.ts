@@ -37,7 +37,7 @@ export function writePullRecord(
   replaceFiles(root, [[path, JSON.stringify({ ...record, lock })]]);
 }
 
-/** The record lies in git's own folder where there is one, because people delete `.nx` to reset Nx. */
+/** The record lies in git's folder if there is one, because people delete `.nx` to reset Nx. */
 function recordFile(root: string, directory: string): string {
   const checkout = findCheckout(root);
   const folder = checkout

@@ -128,10 +128,7 @@ export function requestedUpstream(kptfile: Kptfile, { ref, strategy }: UpdateOpt
     throw new DiagnosticError(
       'upstream-type-unsupported',
       `an upstream of type "${type}" cannot be pulled.`,
-      {
-        at: kptfile.locate('upstream', 'type'),
-        remedy: 'Set "type: git".',
-      },
+      { at: kptfile.locate('upstream', 'type'), remedy: 'Set "type: git".' },
     );
   }
   // kpt cannot update a package that names no strategy.

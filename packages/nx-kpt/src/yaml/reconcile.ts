@@ -130,7 +130,7 @@ export class Reconciler {
     this.#splices.replace(end, end, `\n${this.#block(field, slot)}`);
   }
 
-  /** Removes fields, and puts new ones before the first that stays, which may share a dash's line. */
+  /** Removes fields, and puts new ones before the first that stays, even on a dash's line. */
   #removeAndLead(
     fields: readonly SyntaxField[],
     dropped: ReadonlySet<SyntaxField>,

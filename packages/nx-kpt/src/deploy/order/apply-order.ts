@@ -51,8 +51,9 @@ export class ApplyOrder {
     this.refuseCycle(dependent);
     this.refuseCycle(provider);
 
-    const done = this.#upstreamOf(dependent.name);
-    const between = stronglyConnected([provider.name], (name) => this.#dependencies.get(name) ?? [])
+    const dependenciesOf = (name: string): readonly string[] => this.#dependencies.get(name) ?? [];
+    const done = reachableFrom(dependent.name, dependenciesOf);
+    const between = stronglyConnected([provider.name], dependenciesOf)
       .flat()
       .filter((name) => name !== provider.name && !done.has(name))
       .filter((name) => !this.#upstreamOf(name).has(dependent.name))

@@ -54,7 +54,9 @@ describe('a Job with wait: complete', () => {
 
   test('has a digest that tells nothing of its secret fields', () => {
     const withPin = (pin) =>
-      manifest(job('migrate', { 'nx-kpt.dev/secret-fields': '/spec/pin' }, { spec: { pin } }));
+      manifest(
+        job('migrate', { ...wait, 'nx-kpt.dev/secret-fields': '/spec/pin' }, { spec: { pin } }),
+      );
     expect(withPin('1234').lifecycle.digest).toBe(withPin('1235').lifecycle.digest);
   });
 });

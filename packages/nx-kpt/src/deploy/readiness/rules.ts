@@ -92,7 +92,7 @@ const pod: Rule = (live) => {
   return notReady(`it is ${phase} and not ready`);
 };
 
-/** An ordinary Job is ready once it completions: it may be meant to run for a long time. */
+/** An ordinary Job is ready once it runs: it may be meant to run for a long time. */
 const job: Rule = (live) => {
   if (mustComplete(live)) {
     const isComplete = conditionOf(live, 'Complete')?.status === 'True';

@@ -53,7 +53,7 @@ export const removal = (candidates, facts = {}) => ({
   ...facts,
 });
 
-/** The package `cart` in staging, which declares `declared`. `otherOwners` are those to each live object. */
+/** The package `cart` in staging, which declares `declared`. `otherOwners` are those of each live object. */
 export function observation({ declared = [], live = [], otherOwners = [], own = {}, ...facts }) {
   const current = inventory('cart', 'staging', own);
   const byKey = (valueOf) => new Map(live.map((it) => [identityKey(identityOf(it)), valueOf(it)]));

@@ -12,9 +12,9 @@ export interface MigrateApisOptions {
 
 export default function generator(tree: Tree, options: MigrateApisOptions): void {
   const folder = resolveFolder(tree, options.folder);
-  const release = chooseMinorVersion(
+  const minorVersion = chooseMinorVersion(
     options.kubernetesVersion,
     readSettings(tree).kubernetesVersion,
   );
-  logger.info(describeReport(migrateApis(filesOf(tree), folder, release)));
+  logger.info(describeReport(migrateApis(filesOf(tree), folder, minorVersion)));
 }
