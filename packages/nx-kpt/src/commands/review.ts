@@ -2,7 +2,7 @@ import { findCheckout } from '../package/checkout.ts';
 import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
 import { type BaseCommit, findBaseCommit } from '../review/base-commit.ts';
 import { findCopiesLeftBehind } from '../review/blueprints.ts';
-import { type Finding, type Observation, groupObservations } from '../review/findings.ts';
+import { type Observation, type Review, groupObservations } from '../review/findings.ts';
 import { observeBlueprint, observeRenders } from '../review/observations.ts';
 import { renderAffected } from '../review/renders.ts';
 import type { SideRenderer } from '../review/side-renderer.ts';
@@ -22,14 +22,6 @@ export interface ReviewOptions {
   /** The default is every environment of either commit. */
   readonly environments?: readonly string[];
   readonly variables: Variables;
-}
-
-/** It holds no secret. */
-export interface Review {
-  readonly base: BaseCommit;
-  /** Empty for a workspace without environments. */
-  readonly environments: readonly string[];
-  readonly findings: readonly Finding[];
 }
 
 /** Compares what the workspace in or above `folder` deploys with what it did at the base. */

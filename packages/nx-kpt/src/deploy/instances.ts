@@ -75,8 +75,10 @@ export function destroyInstance(
         { ...query, instance: name, olderThan: 0 },
         performance.now(),
       );
-      if (latest && latest.age < olderThan)
-        return report.warn('it has just been applied, so it stays.');
+      if (latest && latest.age < olderThan) {
+        report.warn('it has just been applied, so it stays.');
+        return;
+      }
 
       for (const [client, members] of groupBy(latest?.inventories ?? [], (it) => it.client)) {
         const inventory = { namespace: query.namespace, name, id: '', owner };

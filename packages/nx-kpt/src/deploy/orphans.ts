@@ -8,7 +8,7 @@ import { replanning } from './model/outdated.ts';
 import { inventorySet } from './observe/inventories.ts';
 import { type OtherPackages, packageOf } from './observe/other-packages.ts';
 import type { Removal } from './plan/plan.ts';
-import { protectedData } from './plan/prune-guards/protected-data.ts';
+import { protectedData } from './plan/prune-guards/data.ts';
 import { PRUNE_GUARDS } from './plan/removals.ts';
 import { removeInventories } from './remove.ts';
 import type { DeployUnit } from './unit.ts';

@@ -1,25 +1,11 @@
-import type { Identity, Resource } from '../kubernetes/object.ts';
+import type { Resource } from '../kubernetes/object.ts';
 import { DiagnosticError, attemptAsync } from '../support/diagnostic.ts';
 import { isHook, isRunOnce, manifestsOf } from './desired/manifests.ts';
-import type { Commit, Lock } from './inventory/inventory.ts';
 import { heldLockOf } from './inventory/lock.ts';
 import { assessReadiness } from './readiness/assess.ts';
 import { causesOf } from './readiness/causes.ts';
-import type { Readiness } from './readiness/rules.ts';
+import type { ObjectStatus, PackageStatus } from './report/status.ts';
 import { type DeployUnit, lastSeenInventory } from './unit.ts';
-
-export interface ObjectStatus extends Readiness {
-  readonly identity: Identity;
-  readonly causes: readonly string[];
-}
-
-export interface PackageStatus {
-  readonly objects: readonly ObjectStatus[];
-  /** The commit that was last applied. */
-  readonly commit?: Commit;
-  /** Set while a run is changing the package. */
-  readonly lock?: Lock;
-}
 
 /** The readiness of each object that a package declares, at `since` or later. */
 export async function statusOf(

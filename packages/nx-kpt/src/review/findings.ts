@@ -1,4 +1,5 @@
 import { groupBy, unique } from '../support/collections.ts';
+import type { BaseCommit } from './base-commit.ts';
 
 /** The kinds of finding, in the order of the report: what can do most harm comes first. */
 const TOPICS = [
@@ -64,4 +65,12 @@ function subjectsOf(group: readonly Observation[]): string[] {
     const environments = unique(same.flatMap(({ environment }) => environment ?? []));
     return environments.length > 0 ? `${subject} (${environments.join(', ')})` : subject;
   });
+}
+
+/** It holds no secret. */
+export interface Review {
+  readonly base: BaseCommit;
+  /** Empty for a workspace without environments. */
+  readonly environments: readonly string[];
+  readonly findings: readonly Finding[];
 }

@@ -1,8 +1,7 @@
-import type { Review } from '../commands/review.ts';
 import { codeBlock, colourDiffLine, inlineCode } from '../diff/format.ts';
 import { groupBy } from '../support/collections.ts';
 import { count } from '../support/words.ts';
-import type { Finding } from './findings.ts';
+import type { Finding, Review } from './findings.ts';
 
 /** GitHub drops a job summary that is larger. */
 export const SUMMARY_BYTES = 2 ** 20;

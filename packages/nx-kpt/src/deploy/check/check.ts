@@ -1,15 +1,11 @@
 import { throwAll } from '../../support/diagnostic.ts';
 import type { Plan } from '../plan/plan.ts';
-import { adoption } from './rules/adoption.ts';
-import { dataLoss } from './rules/data-loss.ts';
-import { duplicateObject } from './rules/duplicate-object.ts';
-import { emptyPackage } from './rules/empty-package.ts';
-import { fieldConflict } from './rules/field-conflict.ts';
+import { dataLoss, emptyPackage } from './rules/deletions.ts';
 import { inventoryMarker } from './rules/inventory-marker.ts';
 import { olderCommit } from './rules/older-commit.ts';
+import { adoption, duplicateObject, sharedChange } from './rules/ownership.ts';
 import type { Check, CheckContext, Refusal } from './rules/rule.ts';
-import { serverRefusal } from './rules/server-refusal.ts';
-import { sharedChange } from './rules/shared-change.ts';
+import { fieldConflict, serverRefusal } from './rules/server.ts';
 
 const CHECKS: readonly Check[] = [
   olderCommit,

@@ -2,7 +2,7 @@ import { ApiStatusError, ignoring } from '../../cluster/api-status-error.ts';
 import type { Cluster } from '../../cluster/cluster.ts';
 import { type KubeObject, OWNING_INVENTORY, describeIdentity } from '../../kubernetes/object.ts';
 import type { Mapping } from '../../yaml/value.ts';
-import { conflictError } from '../check/rules/field-conflict.ts';
+import { conflictError } from '../check/rules/server.ts';
 import { hasSameContent, ownerOf } from '../model/live.ts';
 import type { ApplyOptions } from '../model/options.ts';
 import { PlanOutdated } from '../model/outdated.ts';

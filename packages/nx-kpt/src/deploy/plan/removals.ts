@@ -3,16 +3,16 @@ import { uidOf } from '../model/live.ts';
 import type { Candidate, RemovalObservation } from '../observe/observation.ts';
 import { dataLossOf } from './data-loss.ts';
 import type { Removal, RemovalPlan } from './plan.ts';
-import { contextNamespace } from './prune-guards/context-namespace.ts';
-import { declaredElsewhere } from './prune-guards/declared-elsewhere.ts';
+import { keepAnnotation } from './prune-guards/data.ts';
 import type { PruneGuard } from './prune-guards/guard.ts';
 import { holdsObjects } from './prune-guards/holds-objects.ts';
-import { inUse } from './prune-guards/in-use.ts';
-import { incompletePackage } from './prune-guards/incomplete-package.ts';
-import { keepAnnotation } from './prune-guards/keep-annotation.ts';
-import { otherEnvironment } from './prune-guards/other-environment.ts';
-import { stillNeeded } from './prune-guards/still-needed.ts';
-import { unreadableNeighbour } from './prune-guards/unreadable-neighbour.ts';
+import { inUse, stillNeeded } from './prune-guards/in-use.ts';
+import { contextNamespace, incompletePackage } from './prune-guards/not-removed.ts';
+import {
+  declaredElsewhere,
+  otherEnvironment,
+  unreadablePackage,
+} from './prune-guards/other-owners.ts';
 
 /** The first guard that has a decision makes it. An object that passes them all is deleted. */
 export const PRUNE_GUARDS: readonly PruneGuard[] = [
@@ -22,7 +22,7 @@ export const PRUNE_GUARDS: readonly PruneGuard[] = [
   keepAnnotation,
   stillNeeded,
   contextNamespace,
-  unreadableNeighbour,
+  unreadablePackage,
   inUse,
   holdsObjects,
 ];

@@ -1,7 +1,20 @@
 import { styleText } from 'node:util';
-import { describeIdentity } from '../../kubernetes/object.ts';
-import { describeCommit } from '../inventory/inventory.ts';
-import type { PackageStatus } from '../status.ts';
+import { type Identity, describeIdentity } from '../../kubernetes/object.ts';
+import { type Commit, type Lock, describeCommit } from '../inventory/inventory.ts';
+import type { Readiness } from '../readiness/rules.ts';
+
+export interface ObjectStatus extends Readiness {
+  readonly identity: Identity;
+  readonly causes: readonly string[];
+}
+
+export interface PackageStatus {
+  readonly objects: readonly ObjectStatus[];
+  /** The commit that was last applied. */
+  readonly commit?: Commit;
+  /** Set while a run is changing the package. */
+  readonly lock?: Lock;
+}
 
 const COLOURS = { ready: 'green', 'not ready': 'yellow', failed: 'red', missing: 'red' } as const;
 

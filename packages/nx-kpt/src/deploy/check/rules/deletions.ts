@@ -3,7 +3,29 @@ import { KPTFILE } from '../../../package/kptfile.ts';
 import { DiagnosticError } from '../../../support/diagnostic.ts';
 import { joinPath } from '../../../support/paths.ts';
 import type { Plan, Removal } from '../../plan/plan.ts';
-import type { Refusal } from './rule.ts';
+import type { Check, Refusal } from './rule.ts';
+
+/** An output with no objects is more often a mistake than a request to delete them all. */
+export const emptyPackage: Check = ({ plan, options }) => {
+  if (plan.stages.length > 0 || options.allowEmpty) return [];
+  const deletions = plan.removals.steps.filter(({ action }) => action === 'delete');
+  return refuseDeletions(plan, deletions, {
+    code: 'prune-empty-package',
+    because: 'the package has no objects left, and these would be pruned',
+    flag: '--allow-empty',
+  });
+};
+
+/** Refuses to delete data that no manifest can bring back, without `--prune-protected`. */
+export const dataLoss: Check = ({ plan, options }) => {
+  if (options.pruneProtected) return [];
+  const deletions = plan.removals.steps.filter((removal) => removal.dataLoss.length > 0);
+  return refuseDeletions(plan, deletions, {
+    code: 'prune-protected',
+    because: 'pruning these would delete data',
+    flag: '--prune-protected',
+  });
+};
 
 interface Wording {
   readonly code: string;
@@ -13,7 +35,7 @@ interface Wording {
 }
 
 /** One refusal for all the deletions that lack a flag, which names each of them. */
-export function refuseDeletions(
+function refuseDeletions(
   { observation }: Plan,
   deletions: readonly Removal[],
   { code, because, flag }: Wording,

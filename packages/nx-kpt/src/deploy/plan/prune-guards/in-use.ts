@@ -1,6 +1,15 @@
 import { describeObject, identityKey } from '../../../kubernetes/object.ts';
 import { requiredByPods } from '../../../kubernetes/pod-spec.ts';
+import { formatLocation } from '../../../support/diagnostic.ts';
 import type { PruneGuard } from './guard.ts';
+
+/** Whatever is still declared must stay possible to apply. */
+export const stillNeeded: PruneGuard = ({ live }, { clusterPackages }) => {
+  const dependent = clusterPackages.dependentOf(live);
+  if (!dependent) return undefined;
+  const reason = `${describeObject(dependent.object)} still needs it, at ${formatLocation(dependent)}`;
+  return { action: 'keep', reason };
+};
 
 /** What an unfinished Pod, Job or ReplicaSet needs stays until a later run. */
 export const inUse: PruneGuard = ({ identity, users }, { deletedUids, rollouts }) => {

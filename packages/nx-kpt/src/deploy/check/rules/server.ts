@@ -4,6 +4,10 @@ import type { Manifest } from '../../desired/manifests.ts';
 import { type Conflict, describeConflicts } from '../../fields/managers.ts';
 import type { Check } from './rule.ts';
 
+/** Refuses what the server refused in the dry run. */
+export const serverRefusal: Check = ({ plan }) =>
+  [...plan.dryRunResults.values()].flatMap(({ refusal }) => (refusal ? { error: refusal } : []));
+
 /** Refuses to take a field from a controller or another tool without `--force-conflicts`. */
 export const fieldConflict: Check = ({ plan, options }) =>
   [...plan.dryRunResults].flatMap(([{ manifest }, { conflicts = [] }]) => {

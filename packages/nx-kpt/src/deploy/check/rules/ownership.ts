@@ -1,7 +1,29 @@
 import { describeIdentity } from '../../../kubernetes/object.ts';
 import { DiagnosticError } from '../../../support/diagnostic.ts';
+import { declaredTwice } from '../../desired/declarations.ts';
 import { describeOtherOwner } from '../../plan/ownership.ts';
 import type { Check } from './rule.ts';
+
+/** Refuses to take an object from its owner without `--adopt`. */
+export const adoption: Check = ({ plan, options }) =>
+  plan.stages.flat().flatMap(({ manifest, ownership: { adoptedFrom } }) => {
+    if (adoptedFrom === undefined || options.adopt) return [];
+    const error = new DiagnosticError(
+      'object-has-owner',
+      `${describeIdentity(manifest.address)} exists, and belongs to ${adoptedFrom}.`,
+      { at: manifest, remedy: 'Rename or remove it here, or take it over with --adopt.' },
+    );
+    const note = `needs --adopt: it belongs to ${adoptedFrom}`;
+    return { error, missingFlag: { note, keys: [manifest.key] } };
+  });
+
+/** Refuses an object that another package has applied and still declares. */
+export const duplicateObject: Check = ({ plan }) =>
+  plan.stages.flat().flatMap(({ manifest, ownership }) => {
+    const declaration = ownership.duplicate?.declaration;
+    if (declaration?.state !== 'declared') return [];
+    return { error: declaredTwice(manifest, declaration.resource) };
+  });
 
 /**
  * Refuses a change to an object that another environment lists, unless that one is known to declare
