@@ -2,7 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import { type Identity, type KubeObject, identityKey } from '../kubernetes/object.ts';
 import { groupBy, remember } from '../support/collections.ts';
 import { type Mapping, mappingsAt, stringAt } from '../yaml/value.ts';
-import { ApiStatusError, ignoring, isUnconfirmed404 } from './api-status-error.ts';
+import { ApiStatusError, hasHttpStatus, ignoring, isUnconfirmed404 } from './api-status-error.ts';
 import { Connection, type Request } from './connection.ts';
 import { Discovery, type ServedKind, collectionPath } from './discovery.ts';
 import type { Context } from './kubeconfig.ts';
@@ -46,6 +46,7 @@ const PAGE_SIZE = '500';
 const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1';
 /** A gateway's 404 may last only a moment, and so may Kubernetes' own while a CRD is changing. */
 const ATTEMPTS_AFTER_404 = 8;
+const ATTEMPTS_AFTER_EXPIRY = 5;
 
 /** The objects behind one context. It throws a 404 only if Kubernetes confirms the absence. */
 export class Cluster {
@@ -103,7 +104,22 @@ export class Cluster {
   async list(
     served: ServedKind,
     namespace: string,
-    { metadataOnly, labelSelector, fieldSelector, filter, maxBytes }: ListOptions = {},
+    options: ListOptions = {},
+  ): Promise<KubeObject[]> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.#listPages(served, namespace, options);
+      } catch (error) {
+        // The version that the first page was read at has expired, so the pages would not fit together.
+        if (!hasHttpStatus(error, 410) || attempt === ATTEMPTS_AFTER_EXPIRY) throw error;
+      }
+    }
+  }
+
+  async #listPages(
+    served: ServedKind,
+    namespace: string,
+    { metadataOnly, labelSelector, fieldSelector, filter, maxBytes }: ListOptions,
   ): Promise<KubeObject[]> {
     const { apiVersion, kind } = served;
     const objects: KubeObject[] = [];

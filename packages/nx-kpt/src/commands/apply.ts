@@ -2,8 +2,9 @@ import { describeOwner } from '../deploy/inventory/inventory.ts';
 import type { ApplyOptions } from '../deploy/model/options.ts';
 import { type OtherPackages, declarationsOfAll } from '../deploy/observe/other-packages.ts';
 import { findOrphans } from '../deploy/orphans.ts';
-import type { DeployUnit } from '../deploy/unit.ts';
+import { type DeployUnit, shareCluster } from '../deploy/unit.ts';
 import type { Identity } from '../kubernetes/object.ts';
+import { filterAsync } from '../support/collections.ts';
 import { applierOfRenders } from './applier.ts';
 import type { Command, Request } from './command.ts';
 import { reportOutcome } from './report.ts';
@@ -17,16 +18,22 @@ export type ApplyFlags = ChangeFlags &
     | 'forceConflicts'
     | 'allowEmpty'
     | 'pruneProtected'
+    | 'forcePrune'
+    | 'reapply'
+    | 'unknownJobs'
     | 'refuseOlder'
     | 'rollbackOnFailure'
   >;
 
 export async function apply(request: Request<ApplyFlags>): Promise<Command<ApplyFlags>> {
-  const { history } = request.workspace.settings;
+  const {
+    settings: { history },
+    runId,
+  } = request.workspace;
   const session = new Session('apply', request);
   const applier = await applierOfRenders(session, (unit) => {
     const flags = session.taskOf(unit.name).options;
-    return { ...flags, history, ...session.changeOptionsOf(unit, flags) };
+    return { ...flags, history, runId, ...session.changeOptionsOf(unit, flags) };
   });
   const searchedServers = new Set<string>();
   return {
@@ -43,14 +50,19 @@ export async function apply(request: Request<ApplyFlags>): Promise<Command<Apply
 
 /** It leaves out the inventory of a package that was only renamed, which this very run empties. */
 async function orphanWarnings(others: OtherPackages, unit: DeployUnit): Promise<string[]> {
-  const orphans = await findOrphans(others, unit);
+  // On a branch that predates a package, that one looks like an orphan.
+  const orphans = await filterAsync(
+    await findOrphans(others, unit),
+    async ({ provenance }) => (await others.checkout.standingTo(provenance)) !== 'behind',
+  );
   if (orphans.length === 0) return [];
-  const declared = [...(await declarationsOfAll(others, await others.unitsInRun())).values()];
+  const onCluster = (await others.unitsInRun()).filter((it) => shareCluster(it, unit));
+  const declared = [...(await declarationsOfAll(others, onCluster)).values()];
   const isDeclared = (entry: Identity): boolean => declared.some((it) => it.find(entry));
   return orphans
     .filter(({ entries }) => !entries.every(isDeclared))
     .map(
       ({ owner }) =>
-        `warning: the repository no longer deploys ${describeOwner(owner)}, but its objects are still in this cluster. The orphans target lists them.`,
+        `warning: the repository no longer deploys ${describeOwner(owner)} to this cluster, but its objects are still there. The orphans target lists them.`,
     );
 }

@@ -12,6 +12,7 @@ import { type ChangeFlags, Session } from './session.ts';
 
 export interface DestroyFlags extends ChangeFlags {
   readonly confirm: boolean;
+  readonly forcePrune: boolean;
 }
 
 /** Deletes what the packages of a run applied, each once, dependents first. */
@@ -38,7 +39,11 @@ export function destroy(request: Request<DestroyFlags>): Command<DestroyFlags> {
           [...all].flatMap(([it, set]) => (shareCluster(it, unit) ? set.inventories : [])),
         ),
       );
-      return destroyUnit(unit, onCluster, session.others, session.changeOptionsOf(unit, flags));
+      return destroyUnit(unit, onCluster, session.others, {
+        ...session.changeOptionsOf(unit, flags),
+        pruneProtected: true,
+        forcePrune: flags.forcePrune,
+      });
     });
   return {
     run: async (task) => reportOutcome(task, await destroyInOrder(await session.open(task))),

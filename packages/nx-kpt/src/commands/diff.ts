@@ -24,6 +24,8 @@ const AS_APPLY = {
   forceConflicts: false,
   allowEmpty: false,
   pruneProtected: false,
+  forcePrune: false,
+  reapply: false,
   refuseOlder: false,
 };
 
@@ -32,6 +34,7 @@ export async function diff(request: Request<DiffFlags>): Promise<Command<DiffFla
   const session = new Session('diff', request);
   const applier = await applierOfRenders(session, (unit) => ({
     ...AS_APPLY,
+    history: request.workspace.settings.history,
     ...session.changeOptionsOf(unit, AS_APPLY),
   }));
   return {

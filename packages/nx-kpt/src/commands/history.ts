@@ -1,5 +1,5 @@
 import { RevisionStore } from '../deploy/history/store.ts';
-import { shortId } from '../deploy/inventory/inventory.ts';
+import { shortId } from '../deploy/inventory/provenance.ts';
 import { formatTable } from '../support/table.ts';
 import type { ClusterOptions } from '../workspace/units.ts';
 import type { Command, Request } from './command.ts';
@@ -13,13 +13,19 @@ export function history(request: Request<ClusterOptions>): Command<ClusterOption
     async run(task) {
       const unit = await session.open(task);
       const revisions = await new RevisionStore(unit.cluster, unit.inventory).list();
-      const rows = revisions.map(({ number, time, commit, outcome, description }) => [
-        String(number),
-        time,
-        commit ? shortId(commit) : '-',
-        outcome,
-        description,
-      ]);
+      const rows = revisions.map(
+        ({ number, time, provenance: { commit, uncommitted }, outcome, description }) => [
+          String(number),
+          time,
+          commit
+            ? shortId(commit) + (uncommitted ? '+uncommitted' : '')
+            : uncommitted
+              ? 'uncommitted'
+              : '-',
+          outcome,
+          description,
+        ],
+      );
       const lines = rows.length > 0 ? formatTable([HEADINGS, ...rows]) : ['No revisions.'];
       for (const line of lines) task.announce(line);
     },

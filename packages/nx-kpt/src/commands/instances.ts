@@ -5,7 +5,7 @@ import {
   destroyInstance,
   findInstances,
 } from '../deploy/instances.ts';
-import { shortId } from '../deploy/inventory/inventory.ts';
+import { shortId } from '../deploy/inventory/provenance.ts';
 import { formatChange, summarise } from '../deploy/model/changes.ts';
 import type { Scope } from '../package/scope.ts';
 import { flatMapAsync, unique } from '../support/collections.ts';
@@ -24,6 +24,7 @@ export interface InstancesFlags extends Scope, ChangeFlags {
   readonly olderThan?: number;
   readonly destroy: boolean;
   readonly confirm: boolean;
+  readonly forcePrune: boolean;
 }
 
 export interface Output {
@@ -56,7 +57,7 @@ export async function manageInstances(
 
   const suffix = flags.dryRun ? ' (dry run)' : '';
   const lockHolder = describeRun(units.variablesOf(ROOT, flags));
-  const options = { ...flags, progress, lockHolder };
+  const options = { ...flags, progress, lockHolder, pruneProtected: true };
   const failures: Error[] = [];
   for (const instance of instances) {
     const say = (text: string): void => log(`${instance.name}: ${text}`);
@@ -126,6 +127,7 @@ async function queryOf(
   const namespace = units.inventoryNamespaceOf('');
   return {
     workspace: units.workspaceId,
+    checkout: units.checkout,
     environment,
     instance,
     olderThan,

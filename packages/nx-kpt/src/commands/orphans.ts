@@ -1,14 +1,16 @@
 import { describeOwner, pathOf } from '../deploy/inventory/inventory.ts';
 import { formatChange } from '../deploy/model/changes.ts';
-import { deleteOrphans, findOrphans } from '../deploy/orphans.ts';
-import { shareCluster } from '../deploy/unit.ts';
+import type { Consent } from '../deploy/model/options.ts';
+import { type Orphan, deleteOrphans, findOrphans, isChosen } from '../deploy/orphans.ts';
+import { type DeployUnit, shareCluster } from '../deploy/unit.ts';
 import { describeIdentity } from '../kubernetes/object.ts';
+import { DiagnosticError } from '../support/diagnostic.ts';
 import type { Command, Request } from './command.ts';
 import { type ChangeFlags, Session } from './session.ts';
 
-export interface OrphansFlags extends ChangeFlags {
+export interface OrphansFlags extends ChangeFlags, Consent {
   readonly delete: boolean;
-  readonly pruneProtected: boolean;
+  readonly removedEnvironment?: string;
 }
 
 export async function orphans(request: Request<OrphansFlags>): Promise<Command<OrphansFlags>> {
@@ -21,6 +23,7 @@ export async function orphans(request: Request<OrphansFlags>): Promise<Command<O
     runsExcluded: true,
     async run(task) {
       const { options } = task;
+      checkRemovedEnvironment(options, session.units.environments);
       const unit = await session.open(task);
       // Orphans belong to a cluster and to no package, so one task handles each cluster's.
       const first = byName.find((other) => shareCluster(other, unit)) ?? unit;
@@ -33,6 +36,8 @@ export async function orphans(request: Request<OrphansFlags>): Promise<Command<O
       for (const orphan of found) {
         task.announce(`Inventory ${pathOf(orphan)}, of ${describeOwner(orphan.owner)}:`);
         for (const entry of orphan.entries) task.announce(`  ${describeIdentity(entry)}`);
+        if (!isChosen(orphan, unit, options.removedEnvironment))
+          task.announce(`  ${howToDelete(orphan, unit)}`);
       }
       if (found.length === 0 || !options.delete) {
         task.announce(
@@ -48,4 +53,25 @@ export async function orphans(request: Request<OrphansFlags>): Promise<Command<O
       if (failure) throw failure;
     },
   };
+}
+
+function checkRemovedEnvironment(
+  { removedEnvironment }: OrphansFlags,
+  environments: readonly string[],
+): void {
+  if (removedEnvironment === undefined || !environments.includes(removedEnvironment)) return;
+  throw new DiagnosticError(
+    'option-invalid',
+    `the environment "${removedEnvironment}" has not been removed.`,
+    {
+      at: { file: 'nx.json' },
+      remedy: `For its orphans, run this with -c ${removedEnvironment} and without --removed-environment.`,
+    },
+  );
+}
+
+function howToDelete({ owner: { environment } }: Orphan, { scope }: DeployUnit): string {
+  return environment === scope.environment
+    ? 'This one is deleted only without --removed-environment.'
+    : `nx.json has no environment ${environment}. This one is deleted only with --removed-environment=${environment}.`;
 }

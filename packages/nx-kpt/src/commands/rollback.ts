@@ -1,51 +1,54 @@
-import { type StoredRevision, readRevision } from '../deploy/history/rollback.ts';
-import { shortId } from '../deploy/inventory/inventory.ts';
-import type { DeployUnit } from '../deploy/unit.ts';
+import { RevisionStore } from '../deploy/history/store.ts';
+import { readForRollback } from '../deploy/history/taken-away.ts';
+import { describeProvenance } from '../deploy/inventory/provenance.ts';
+import type { DeployUnit, Desired } from '../deploy/unit.ts';
 import { DiagnosticError, attemptAsync } from '../support/diagnostic.ts';
 import { Applier } from './applier.ts';
 import type { ApplyFlags } from './apply.ts';
 import type { Command, Request } from './command.ts';
 import { reportOutcome } from './report.ts';
+import { type Choice, type RollbackChoiceFlags, chooseRevisions } from './rollback-choice.ts';
 import { Session } from './session.ts';
 
-export type RollbackFlags = Omit<ApplyFlags, 'refuseOlder' | 'rollbackOnFailure'> & {
-  readonly to?: string;
-};
+export type RollbackFlags = Omit<
+  ApplyFlags,
+  'refuseOlder' | 'rollbackOnFailure' | 'reapply' | 'unknownJobs'
+> &
+  RollbackChoiceFlags;
 
 /** A rollback is an apply whose desired state is a stored revision. */
 export async function rollback(request: Request<RollbackFlags>): Promise<Command<RollbackFlags>> {
-  const { settings, secrets } = request.workspace;
+  const { settings, secrets, runId } = request.workspace;
   const session = new Session('rollback', request);
-  const revisions = new Map<DeployUnit, StoredRevision>();
-  const failures = new Map<DeployUnit, DiagnosticError>();
+  const choices = await chooseRevisions(session);
+  const stored = new Map<DeployUnit, Pick<Desired, 'resources' | 'origin'>>();
   await Promise.all(
     (await session.ownUnits()).map(async (unit) => {
+      const choice = choices.get(unit);
+      if (!choice || !('revision' in choice)) return;
+      const store = new RevisionStore(unit.cluster, unit.inventory);
       const read = await attemptAsync(() =>
-        readRevision(unit, session.taskOf(unit.name).options.to),
+        readForRollback(store, choice.revisions, choice.revision),
       );
-      if (read instanceof DiagnosticError) failures.set(unit, read);
-      else revisions.set(unit, read);
+      if (read instanceof DiagnosticError) choices.set(unit, read);
+      else stored.set(unit, read);
     }),
   );
-  const resources = new Map([...revisions].map(([unit, revision]) => [unit, revision.resources]));
+  const resources = new Map([...stored].map(([unit, it]) => [unit, it.resources]));
   secrets.addObjects([...resources.values()].flat().map(({ object }) => object));
 
-  const applier = await Applier.start([...revisions.keys()], new Map(), {
+  const applier = await Applier.start([...stored.keys()], new Map(), {
     others: session.others.declaring(resources),
-    desiredOf(unit) {
-      const { number, commit, ...revision } = revisions.get(unit) as StoredRevision;
-      return session.units.desiredOf(unit, {
-        ...revision,
-        origin: { source: 'revision', commit, revision: number },
-      });
-    },
+    desiredOf: (unit) => session.units.desiredOf(unit, stored.get(unit)),
     optionsOf(unit) {
       const flags = session.taskOf(unit.name).options;
       return {
         ...flags,
         ...session.changeOptionsOf(unit, flags),
         refuseOlder: false,
+        reapply: false,
         history: settings.history,
+        runId,
       };
     },
   });
@@ -53,14 +56,15 @@ export async function rollback(request: Request<RollbackFlags>): Promise<Command
     waitsFor: ({ project }) => applier.order.predecessorsOf(project.name),
     async run(task) {
       const unit = await session.open(task);
-      const revision = revisions.get(unit);
-      if (!revision) throw failures.get(unit) as Error;
-      const { number, commit, outcome } = revision;
-      task.announce(
-        `Rolling back to revision ${number}${commit ? `, of commit ${shortId(commit)}` : ''}.`,
-      );
-      if (outcome !== 'deployed')
-        task.announce(`warning: revision ${number} did not succeed. --to chooses another.`);
+      const choice = choices.get(unit) as Choice | DiagnosticError;
+      if (choice instanceof DiagnosticError) throw choice;
+      if ('leftBecause' in choice) {
+        task.announce(`Not rolled back: ${choice.leftBecause}.`);
+        return;
+      }
+      const { number, provenance, outcome } = choice.revision;
+      task.announce(`Rolling back to revision ${number}, of ${describeProvenance(provenance)}.`);
+      if (outcome !== 'deployed') task.announce(`warning: revision ${number} did not succeed.`);
       reportOutcome(task, await applier.apply(unit));
     },
   };

@@ -30,7 +30,8 @@ export async function skipUnchangedPackages(request: UnchangedRequest): Promise<
     connect: createConnector(notify),
     optionsOf: () => request,
   });
-  const commit = units.checkout.commit();
+  const head = units.checkout.history()?.head();
+  const commit = head?.commit;
   if (!commit) return [];
 
   const affected = new Map<string, ReturnType<UnchangedRequest['affectedSince']>>();
@@ -43,17 +44,23 @@ export async function skipUnchangedPackages(request: UnchangedRequest): Promise<
     const unit = await attemptAsync(() => units.unit(name, scope));
     if (unit instanceof DiagnosticError) continue;
     const inventory = await lastSeenInventory(unit);
-    const applied = inventory?.commit?.id;
-    if (!inventory || applied === undefined || inventory.isUnfinished) continue;
+    const applied = inventory?.provenance.commit?.id;
+    if (
+      !inventory ||
+      applied === undefined ||
+      inventory.isUnfinished ||
+      inventory.provenance.uncommitted
+    )
+      continue;
     const projects = await remember(affected, applied, () => request.affectedSince(applied));
     if (!projects || projects.has(name)) continue;
 
     const written = await unit.inventories.edit(inventory, (current) =>
-      current?.commit?.id === applied && !current.isUnfinished && !current.lock
-        ? { commit }
+      current?.provenance.commit?.id === applied && !current.isUnfinished && !current.lock
+        ? { provenance: { ...current.provenance, ...head } }
         : undefined,
     );
-    if (written?.commit?.id === commit.id && !written.isUnfinished && !written.lock)
+    if (written?.provenance.commit?.id === commit.id && !written.isUnfinished && !written.lock)
       skipped.push(name);
   }
   return skipped;

@@ -1,5 +1,7 @@
+import { describeObject } from '../kubernetes/object.ts';
 import { attempt, throwAll } from '../support/diagnostic.ts';
 import { approve, findRefusals } from './check/check.ts';
+import { describeDowngrade, returningContentOf } from './check/rules/older-commit.ts';
 import type { CheckContext } from './check/rules/rule.ts';
 import { type ApplyState, executePlan } from './execute/execute.ts';
 import { Snapshot } from './execute/snapshot.ts';
@@ -7,10 +9,12 @@ import { RevisionRecorder } from './history/recorder.ts';
 import { type Outcome, Report } from './model/changes.ts';
 import type { ApplyOptions, Reporting } from './model/options.ts';
 import { replanning } from './model/outdated.ts';
+import { findIntruders } from './observe/environments.ts';
 import type { OtherPackages } from './observe/other-packages.ts';
 import type { PlanOptions } from './observe/prerequisites.ts';
 import { type Needs, planApply } from './plan-apply.ts';
 import { helmRecordWarnings } from './plan/helm-release.ts';
+import type { Plan } from './plan/plan.ts';
 import { changesOfPlan } from './report/plan.ts';
 import { undoFailure } from './undo.ts';
 import type { DeployUnit, Desired } from './unit.ts';
@@ -41,9 +45,12 @@ export async function applyUnit(
         isFirst ? 0 : performance.now(),
       );
       if ('needs' in planned) return planned;
+      for (const text of await warningsOf(planned.plan, options)) report.warn(text);
       if (options.dryRun) return preview(planned, options);
       const plan = approve(planned);
-      if (options.adopt) for (const text of helmRecordWarnings(plan)) report.warn(text);
+      // The report is shown only at the end, when it would be too late to stop.
+      const { downgrade } = plan.observation;
+      if (downgrade && isFirst) options.progress(`warning: ${describeDowngrade(downgrade)}`);
       await executePlan(plan, state, options);
       return report.outcome();
     });
@@ -52,12 +59,28 @@ export async function applyUnit(
   }
 }
 
+async function warningsOf(plan: Plan, { adopt, refuseOlder }: ApplyOptions): Promise<string[]> {
+  const { unit, manifests, downgrade } = plan.observation;
+  const returning = returningContentOf(plan.observation);
+  return [
+    downgrade && !refuseOlder ? describeDowngrade(downgrade) : [],
+    adopt ? helmRecordWarnings(plan) : [],
+    returning.isWholeChange
+      ? []
+      : returning.resources.map(
+          ({ object }) =>
+            `${describeObject(object)} goes back to content that a rollback took away.`,
+        ),
+    await findIntruders(unit, manifests),
+  ].flat();
+}
+
 function preview(context: CheckContext, options: Reporting<ApplyOptions>): Outcome {
   const { plan } = context;
   const { report } = options;
   const refusals = findRefusals(context);
   for (const change of changesOfPlan(plan, refusals, options)) report.add(change);
-  if (options.adopt) for (const text of helmRecordWarnings(plan)) report.warn(text);
+
   const fatal = refusals.filter(({ missingFlag }) => !missingFlag).map(({ error }) => error);
   const missingFlags = refusals.filter(({ missingFlag }) => missingFlag).map(({ error }) => error);
   return { ...report.outcome(attempt(() => throwAll(fatal))), missingFlags };

@@ -51,6 +51,13 @@ function workspaceOf(model, cluster, hidden) {
     workspaceId: 'shop',
     environments: ENVIRONMENTS,
     shared: createShared(),
+    checkout: {
+      repositoryOf: () => 'same',
+      standingTo: async () => 'ahead',
+      seenRemoved: async (_applied, _owner, objects) => objects,
+      isShallow: () => false,
+    },
+    hasMovedFrom: async () => false,
     unitsInRun: async () => [],
     packagesIn: () => new Map([...model.folders].map((name) => [name, { name, root: name }])),
     choicesIn(scope) {
@@ -76,7 +83,7 @@ async function run(model, cluster, { type, environment, folders = [...model.fold
   const apply = (unit, resources = resourcesOf(unit)) =>
     applyUnit(
       unit,
-      { resources, decrypted: resources, origin: { source: 'render' } },
+      { resources, decrypted: resources, origin: { source: 'render', provenance: {} } },
       others,
       OPTIONS,
     );

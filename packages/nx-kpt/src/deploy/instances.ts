@@ -1,21 +1,21 @@
 import { groupBy } from '../support/collections.ts';
 import { stringAt } from '../yaml/value.ts';
 import { managerEntriesOf } from './fields/managers.ts';
-import type { Commit, Inventory, InventoryOwner } from './inventory/inventory.ts';
+import type { Inventory, InventoryOwner } from './inventory/inventory.ts';
+import type { Commit } from './inventory/provenance.ts';
 import type { ClusterClient } from './inventory/store.ts';
 import { type Outcome, outcomeOf } from './model/changes.ts';
-import type { ChangeOptions } from './model/options.ts';
 import { replanning } from './model/outdated.ts';
 import { inventorySet } from './observe/inventories.ts';
-import type { OtherPackages } from './observe/other-packages.ts';
-import { DESTROY_GUARDS } from './plan/removals.ts';
-import { removeInventories } from './remove.ts';
+import type { Checkout, OtherPackages } from './observe/other-packages.ts';
+import { type RemovalOptions, removeInventories } from './remove.ts';
 
 /** Where to look for the instances of an environment. It takes no package to say so. */
 export interface InstanceQuery extends Pick<InventoryOwner, 'workspace' | 'environment'> {
   readonly clients: readonly ClusterClient[];
   /** Is searched for a user who may not list inventories in every namespace. */
   readonly namespace: string;
+  readonly checkout: Checkout;
   /** Chooses one instance by its name. */
   readonly instance?: string;
   /** Chooses those that have not been applied for this many seconds. */
@@ -36,7 +36,7 @@ export interface Instance {
 
 /** The chosen instances that the clusters have, by name. Only their inventories are read. */
 export async function findInstances(query: InstanceQuery, since = 0): Promise<Instance[]> {
-  const found = await Promise.all(
+  const named = await Promise.all(
     query.clients.map(async (client) =>
       (await client.inventories.load(query.namespace, since)).all().flatMap((inventory) => {
         const { workspace, environment, instance: name } = inventory.owner ?? {};
@@ -46,12 +46,15 @@ export async function findInstances(query: InstanceQuery, since = 0): Promise<In
       }),
     ),
   );
-  const newestFirst = found.flat().toSorted((left, right) => left.age - right.age);
+  const found = named
+    .flat()
+    .filter(({ inventory }) => query.checkout.repositoryOf(inventory.provenance) !== 'other');
+  const newestFirst = found.toSorted((left, right) => left.age - right.age);
   return [...groupBy(newestFirst, ({ name }) => name)]
     .map(([name, inventories]) => ({
       name,
       age: inventories[0]?.age ?? 0,
-      commit: inventories[0]?.inventory.commit,
+      commit: inventories[0]?.inventory.provenance.commit,
       inventories,
     }))
     .filter(({ name, age }) => name === (query.instance ?? name) && age >= (query.olderThan ?? 0))
@@ -63,7 +66,7 @@ export function destroyInstance(
   query: InstanceQuery,
   { name }: Instance,
   others: OtherPackages,
-  options: ChangeOptions,
+  options: RemovalOptions,
 ): Promise<Outcome> {
   const scope = { environment: query.environment, instance: name };
   const owner = { ...scope, workspace: query.workspace, project: '' };
@@ -84,7 +87,7 @@ export function destroyInstance(
         const inventory = { namespace: query.namespace, name, id: '', owner };
         const inventories = inventorySet(members.map((it) => it.inventory));
         // None of its packages stays. What others share with it, their inventories list.
-        const request = { inventories, guards: DESTROY_GUARDS, isAllOrNothing: true };
+        const request = { inventories, occasion: 'destroy' as const };
         await removeInventories({ ...client, name, root: '.', scope, inventory }, request, others, {
           ...options,
           report,

@@ -1,17 +1,15 @@
 import { approve } from './check/check.ts';
 import { dryRunPlan } from './check/dry-run.ts';
 import { refuseDuplicates } from './check/duplicates.ts';
-import { describeDowngrade } from './check/rules/older-commit.ts';
 import type { CheckContext } from './check/rules/rule.ts';
 import { waitForLock } from './inventory/lock.ts';
 import type { Reporting } from './model/options.ts';
-import type { Observation } from './observe/observation.ts';
 import { observe } from './observe/observe.ts';
-import type { Checkout, OtherPackages } from './observe/other-packages.ts';
+import type { OtherPackages } from './observe/other-packages.ts';
 import { type PlanOptions, Prerequisites } from './observe/prerequisites.ts';
 import { scheduleHooks } from './plan/hooks.ts';
-import { type DryRunResults, writesObjects } from './plan/plan.ts';
-import { draftPlan } from './plan/planner.ts';
+import { writesObjects } from './plan/plan.ts';
+import { draftPlan, withoutIrreversibleSteps } from './plan/planner.ts';
 import { reportingWarnings } from './requests/refusals.ts';
 import type { DeployUnit, Desired } from './unit.ts';
 
@@ -41,29 +39,12 @@ export async function planApply(
   await prerequisites.checkObjects(observation);
   if (prerequisites.needs.size > 0) return { needs: [...prerequisites.needs] };
 
-  const downgrade = await findDowngrade(observation, others.checkout);
-  if (downgrade && !options.refuseOlder) options.report.warn(describeDowngrade(downgrade));
   // What can be refused without the server's help is refused before a request for each object.
-  if (!options.dryRun)
-    approve({ plan: { ...draft, dryRunResults: new Map() }, options, downgrade });
+  if (!options.dryRun) approve({ plan: { ...draft, dryRunResults: new Map() }, options });
 
-  // A first apply has nothing to break, so it is spared a second request for each object.
-  const isFirstApply = observation.live.size + observation.inventories.entries.size === 0;
   const cluster = reportingWarnings(unit.cluster, options.report);
-  const dryRunResults: DryRunResults =
-    isFirstApply && !options.dryRun
-      ? new Map()
-      : await dryRunPlan(cluster, draft, prerequisites, options);
-  const plan = scheduleHooks(draft, dryRunResults);
+  const dryRunResults = await dryRunPlan(cluster, draft, prerequisites, options);
+  const plan = withoutIrreversibleSteps(scheduleHooks(draft, dryRunResults));
   if (writesObjects(plan)) await refuseDuplicates(unit, others);
-  return { plan, options, downgrade };
-}
-
-async function findDowngrade(
-  { desired: { origin }, inventories }: Observation,
-  checkout: Checkout,
-): Promise<CheckContext['downgrade']> {
-  const [from, to] = [inventories.current?.commit, origin.commit];
-  if (origin.source !== 'render' || !to || !from || to.id === from.id) return undefined;
-  return (await checkout.isOlderThan(from)) ? { from, to } : undefined;
+  return { plan, options };
 }

@@ -4,29 +4,25 @@ import { deleteInventories } from './execute/delete-inventories.ts';
 import { pathOf } from './inventory/inventory.ts';
 import { waitForLock } from './inventory/lock.ts';
 import { type Outcome, outcomeOf } from './model/changes.ts';
-import type { ChangeOptions, Reporting } from './model/options.ts';
+import type { ChangeOptions, Consent, Reporting } from './model/options.ts';
 import { PlanOutdated, replanning } from './model/outdated.ts';
-import { ClusterPackages } from './observe/cluster-packages.ts';
-import {
-  type ClusterPackagesOptions,
-  findClusterPackages,
-} from './observe/find-cluster-packages.ts';
+import type { ClusterPackagesOptions } from './observe/find-cluster-packages.ts';
 import { type InventorySet, inventoriesOf } from './observe/inventories.ts';
 import type { OtherPackages } from './observe/other-packages.ts';
-import { findCandidates } from './observe/removal.ts';
+import { observeRemoval } from './observe/removal.ts';
+import { planRemovals } from './plan/deletion.ts';
 import type { RemovalPlan } from './plan/plan.ts';
-import type { PruneGuard } from './plan/prune-guards/guard.ts';
-import { DESTROY_GUARDS, planRemovals } from './plan/removals.ts';
 import type { DeployUnit } from './unit.ts';
+
+export type RemovalOptions = ChangeOptions & Consent;
 
 /** Some inventories that are to go, with their objects. */
 export interface RemovalRequest {
   readonly inventories: InventorySet;
   /** All the inventories that this run deletes, if there are more. */
   readonly beingDeleted?: InventorySet;
-  readonly guards: readonly PruneGuard[];
-  /** Whether nothing is deleted if any object has to stay. */
-  readonly isAllOrNothing: boolean;
+  /** `destroy` deletes nothing if any object has to stay. */
+  readonly occasion: 'destroy' | 'orphans';
   /** Which packages stay on the cluster, and can take objects over. By default none do. */
   readonly staying?: ClusterPackagesOptions;
 }
@@ -36,7 +32,7 @@ export function destroyUnit(
   unit: DeployUnit,
   beingDeleted: InventorySet,
   others: OtherPackages,
-  options: ChangeOptions,
+  options: RemovalOptions,
 ): Promise<Outcome> {
   return outcomeOf((report) =>
     replanning(async () => {
@@ -44,8 +40,7 @@ export function destroyUnit(
       const request = {
         inventories,
         beingDeleted,
-        guards: DESTROY_GUARDS,
-        isAllOrNothing: true,
+        occasion: 'destroy' as const,
         staying: { exceptRun: true },
       };
       await removeInventories(unit, request, others, { ...options, report });
@@ -61,21 +56,17 @@ export async function removeInventories(
   unit: DeployUnit,
   request: RemovalRequest,
   others: OtherPackages,
-  options: Reporting<ChangeOptions>,
+  options: Reporting<RemovalOptions>,
 ): Promise<RemovalPlan> {
-  const { inventories, beingDeleted = inventories, guards, staying } = request;
+  const { inventories, beingDeleted = inventories } = request;
   for (const inventory of options.dryRun ? [] : inventories.inventories) {
     if (await waitForLock(unit, inventory, options))
       throw new PlanOutdated(`another run changed the inventory ${pathOf(inventory)}.`);
   }
   const entries = [...inventories.entries.values()];
-  const candidates = await findCandidates(unit, { inventories, entries, beingDeleted });
-  const clusterPackages =
-    staying && candidates.length > 0
-      ? await findClusterPackages(others, unit, staying)
-      : new ClusterPackages();
-  const plan = planRemovals({ entries, candidates, clusterPackages, beingDeleted }, guards);
-  if (request.isAllOrNothing) refuseIfAnyStays(plan);
+  const observation = await observeRemoval(others, unit, { ...request, entries, beingDeleted });
+  const plan = planRemovals(observation, options);
+  if (request.occasion === 'destroy') refuseIfAnyStays(plan);
   await deleteInventories(unit, inventories.inventories, plan, options);
   return plan;
 }
@@ -87,7 +78,7 @@ function refuseIfAnyStays({ steps }: RemovalPlan): void {
   if (lines.length === 0) return;
   throw new DiagnosticError(
     'destroy-in-use',
-    ['nothing was deleted, because other packages use:', ...lines].join('\n  '),
-    { remedy: 'Destroy those packages too, in the same run or before it.' },
+    ['nothing was deleted, because these must stay:', ...lines].join('\n  '),
+    { remedy: 'Where other packages use them, destroy those too, in the same run or before it.' },
   );
 }

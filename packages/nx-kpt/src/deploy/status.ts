@@ -29,7 +29,7 @@ export async function statusOf(
     if (
       !live &&
       isRunOnce(manifest) &&
-      inventory?.completions?.get(key) === manifest.lifecycle?.digest
+      inventory?.steps?.get(key)?.done.includes(manifest.lifecycle?.digest ?? '')
     )
       return {
         identity: address,
@@ -43,7 +43,7 @@ export async function statusOf(
   });
   return {
     objects: await Promise.all(statuses),
-    commit: inventory?.commit,
+    provenance: inventory?.provenance,
     lock: heldLockOf(inventory, cluster),
   };
 }

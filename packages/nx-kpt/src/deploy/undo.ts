@@ -18,8 +18,8 @@ interface FailedApply {
   readonly state: ApplyState;
 }
 
-/** Only what the failed apply created is left to prune, so none of it needs a flag. */
-const REMOVING_ALL = { prune: true, allowEmpty: true, pruneProtected: true };
+/** Only what the failed apply created is left to prune. Consent that was given for the apply is not for that. */
+const UNDOING = { prune: true, allowEmpty: true, pruneProtected: false, forcePrune: false };
 
 /** Under `--rollback-on-failure`, applies the state from before a failure. Gives the error to show. */
 export async function undoFailure(
@@ -64,7 +64,7 @@ async function restore(
 
   const apply = (wait: boolean): Promise<void> =>
     replanning(async () => {
-      const terms = { ...options, ...REMOVING_ALL, wait, triedNeeds: undefined };
+      const terms = { ...options, ...UNDOING, wait, triedNeeds: undefined };
       const plan = approve(
         (await planApply(unit, desired, others, terms, performance.now())) as CheckContext,
       );

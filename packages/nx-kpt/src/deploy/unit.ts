@@ -1,7 +1,8 @@
 import type { Resource } from '../kubernetes/object.ts';
 import type { Scope } from '../package/scope.ts';
 import type { InventoryChoice } from './inventory/choice.ts';
-import { type Commit, type Inventory, pathOf } from './inventory/inventory.ts';
+import { type Inventory, pathOf } from './inventory/inventory.ts';
+import type { Provenance } from './inventory/provenance.ts';
 import type { ClusterClient } from './inventory/store.ts';
 
 export interface Package {
@@ -31,9 +32,11 @@ export interface Desired {
 export interface Origin {
   /** A snapshot is the cluster's state before an apply that has failed. */
   readonly source: 'render' | 'revision' | 'snapshot';
-  readonly commit: Commit | undefined;
+  readonly provenance: Provenance;
   /** The number of the revision. */
   readonly revision?: number;
+  /** For a revision: what this rollback takes away, which `findReturningContent` looks for. */
+  readonly takenAway?: readonly string[];
 }
 
 export function shareCluster(left: ClusterClient, right: ClusterClient): boolean {

@@ -51,10 +51,46 @@ export async function removePackage(tree: FileTree, request: RemoveRequest): Pro
   }
   if (dependents.length > 0) tree.warn(reason);
 
+  const unsaved = findUnsaved(tree, sources, contents);
+  refuseUnsavedManifests(unsaved);
   const apps = await filterAsync(removed, async (each) => !(await analysis.isLibrary(each)));
   if (apps.length > 0) tree.warn(await describeDeployed(analysis, apps));
-  for (const file of contents.files) tree.delete(file);
+
+  for (const file of contents.files) if (!unsaved.includes(file)) tree.delete(file);
+  if (unsaved.length > 0)
+    tree.warn(
+      [
+        'These files stay, since git could not bring them back. Delete them yourself if they are not needed:',
+        ...unsaved,
+      ].join('\n  '),
+    );
   deleteOutputs(tree, sources, removed);
+}
+
+/** The files that neither the last commit nor a pull could bring back as they are. */
+function findUnsaved(
+  { root, variables }: FileTree,
+  sources: Sources,
+  { files }: PackageContents,
+): readonly string[] {
+  const status = findCheckout(root) && readStatus(new Git(root, variables));
+  if (!status) return files;
+  const edited = new Set([...status.changed, ...status.untracked]);
+  const isIgnored = ignoredAndUnpulled(status, sources);
+  return files.filter((file) => edited.has(file) || isIgnored(file));
+}
+
+/** A manifest cannot just be left behind, as the package above it would then deploy it. */
+function refuseUnsavedManifests(unsaved: readonly string[]): void {
+  const manifests = unsaved.filter(isManifestName);
+  if (manifests.length === 0) return;
+  throw new DiagnosticError(
+    'files-uncommitted',
+    ['nothing was removed, because git could not bring these back:', ...manifests].join('\n  '),
+    {
+      remedy: 'Commit them, or move or delete them yourself. Then run this again.',
+    },
+  );
 }
 
 /** The graph also knows who needs a package's Namespace or CRDs, which no file says. */

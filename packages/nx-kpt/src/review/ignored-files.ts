@@ -4,7 +4,7 @@ import { Sources } from '../package/sources.ts';
 import { remember } from '../support/collections.ts';
 import { attempt } from '../support/diagnostic.ts';
 import { foldersAbove } from '../support/paths.ts';
-import { hasCurrentContent } from './pulls.ts';
+import { hasCurrentContent } from '../workspace/checkout/pending-pulls.ts';
 import type { SideRenderer } from './side-renderer.ts';
 
 /**

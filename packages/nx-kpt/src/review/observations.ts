@@ -1,4 +1,4 @@
-import { hasKeepAnnotation } from '../deploy/model/live.ts';
+import { hasKeepMark } from '../deploy/model/live.ts';
 import { isProtectedKind } from '../deploy/plan/data-loss.ts';
 import { diffObjects } from '../diff/field-diff.ts';
 import { type KubeObject, describeObject, identityOf } from '../kubernetes/object.ts';
@@ -95,7 +95,7 @@ function observeObject({ before, after, movedFrom, ...place }: ObjectPair): Obse
 function differenceOf(before?: KubeObject, after?: KubeObject): Observation | undefined {
   const holdsSecrets = [before, after].some((it) => it && (isSecret(it) || isEncrypted(it)));
   if (!after) {
-    if (before && hasKeepAnnotation(before))
+    if (before && hasKeepMark(before))
       return { topic: 'deletion', title: 'Objects removed, which their annotation keeps deployed' };
     if (before && isProtectedKind(identityOf(before)))
       return { topic: 'protected-deletion', title: 'Protected objects deleted, with their data' };

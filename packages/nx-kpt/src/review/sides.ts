@@ -4,12 +4,12 @@ import { setImmediate } from 'node:timers/promises';
 import { flatMapAsync, mapAsync, unique } from '../support/collections.ts';
 import { DiagnosticError, attempt } from '../support/diagnostic.ts';
 import { Git } from '../upstream/git/run.ts';
+import { copyCommit, copyWorkingTree, initRepository } from '../workspace/checkout/copies.ts';
+import { findPendingPulls, runPulls } from '../workspace/checkout/pending-pulls.ts';
 import { pluginOptionsOf, readNxJson } from '../workspace/nx-json.ts';
 import { settingsOf } from '../workspace/settings.ts';
-import { copyCommit, copyWorkingTree, initRepository } from './copies.ts';
 import { listIgnored, listUnchanged } from './git-files.ts';
 import { shareIgnoredFiles } from './ignored-files.ts';
-import { findPendingPulls, runPulls } from './pulls.ts';
 import { type Place, SideRenderer } from './side-renderer.ts';
 
 /** One side of the change, ready to render. */
@@ -73,21 +73,27 @@ export async function prepareSides(request: SidesRequest): Promise<Sides> {
   };
   const unpulled = await resultOf({ renderer: base }, { renderer: current });
   const directories = unique(unpulled.affected.map(({ directory }) => directory));
-  const basePulls = await findPendingPulls(base, directories);
-  const isCurrentPulled = (await findPendingPulls(current, directories)).size === 0;
+  const basePulls = await findPendingPulls(base.analysis, directories);
+  const isCurrentPulled = (await findPendingPulls(current.analysis, directories)).size === 0;
   if (basePulls.size === 0 && isCurrentPulled) return unpulled;
 
   // A pull may write to any file, so both sides are read afresh, with none taken as unchanged.
   const open = (folder: string): SideRenderer => new SideRenderer(folder, variables);
   await initRepository(git, baseCommit, baseCopy);
-  const before = { pullFailures: await runPulls(base, basePulls), renderer: open(base.root) };
+  const before = {
+    pullFailures: await runPulls(await base.workspace(), basePulls),
+    renderer: open(base.root),
+  };
   if (isCurrentPulled) return resultOf(before, { renderer: open(root) });
 
   await copyWorkingTree(git, currentCopy);
   await initRepository(git, (await git.ask(['rev-parse', 'HEAD'])) ?? baseCommit, currentCopy);
   shareIgnoredFiles(current, ignored, rootIn(currentCopy));
   const copy = open(rootIn(currentCopy));
-  const pullFailures = await runPulls(copy, await findPendingPulls(copy, directories));
+  const pullFailures = await runPulls(
+    await copy.workspace(),
+    await findPendingPulls(copy.analysis, directories),
+  );
   return resultOf(before, { pullFailures, renderer: open(copy.root) });
 }
 

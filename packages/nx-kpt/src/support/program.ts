@@ -128,7 +128,11 @@ export function outputOfProgram(
   variables?: Variables,
 ): string | undefined {
   const env = { ...process.env, ...variables };
-  const { status, stdout } = spawnSync(program, args, { encoding: 'utf8', env });
+  const { status, stdout } = spawnSync(program, args, {
+    encoding: 'utf8',
+    env,
+    maxBuffer: Infinity,
+  });
   return status === 0 ? stdout : undefined;
 }
 

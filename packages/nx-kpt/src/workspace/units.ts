@@ -4,6 +4,7 @@ import type { Cluster } from '../cluster/cluster.ts';
 import type { Connect } from '../cluster/connect.ts';
 import { type InventoryChoice, chooseInventory } from '../deploy/inventory/choice.ts';
 import { pathOf } from '../deploy/inventory/inventory.ts';
+import type { Provenance } from '../deploy/inventory/provenance.ts';
 import { type ClusterClient, InventoryStore } from '../deploy/inventory/store.ts';
 import type { ChoiceIndex } from '../deploy/observe/other-packages.ts';
 import type { DeployUnit, Desired, Package } from '../deploy/unit.ts';
@@ -23,6 +24,7 @@ import type { Target } from './settings.ts';
 import type { Workspace } from './workspace.ts';
 
 const DEFAULT_INVENTORY_NAMESPACE = 'default';
+const CURRENT_CONTEXT = '(current)';
 const NAMELESS_WORKSPACE = 'workspace';
 
 export interface ClusterOptions {
@@ -151,9 +153,32 @@ export class Units {
     return {
       resources,
       decrypted: await decryptResources(resources, { root, variables, secrets }),
-      origin: given?.origin ?? { source: 'render', commit: this.checkout.commit() },
+      origin: given?.origin ?? { source: 'render', provenance: await this.provenanceOf(unit) },
       restartsOnChange: restartSetting === 'true',
     };
+  }
+
+  async provenanceOf({ name, scope }: DeployUnit): Promise<Provenance> {
+    const provenance = await this.checkout.provenanceOf(this.workspace.project(name), scope);
+    return { ...provenance, context: await this.configuredContextOf(name, scope) };
+  }
+
+  /** The context that a package's own settings name, whatever `--context` says. */
+  async configuredContextOf(name: string, scope: Scope): Promise<string> {
+    const context = await attemptAsync(() =>
+      this.workspace.kubeContextOf(this.workspace.project(name), scope),
+    );
+    return typeof context === 'string' ? context : CURRENT_CONTEXT;
+  }
+
+  /** The client for that context. */
+  async configuredClientOf(name: string, scope: Scope): Promise<ClusterClient> {
+    const project = this.workspace.project(name);
+    return this.clientAt(project, await this.workspace.kubeContextOf(project, scope), scope);
+  }
+
+  hasContextFlag(name: string): boolean {
+    return this.#options.optionsOf(name).context !== undefined;
   }
 
   packagesIn(environment: string): ReadonlyMap<string, Package> {

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { Resource } from '../kubernetes/object.ts';
 import { outputFolder, readOutput, removeOutput, writeOutput } from '../package/output.ts';
 import { type Scope, scopeName } from '../package/scope.ts';
@@ -51,6 +52,8 @@ export class Workspace {
   readonly projects: readonly Project[];
   readonly secrets = new SecretMasker();
   readonly printer: Printer;
+  /** Is the same in all the processes of a run. */
+  readonly runId: string;
   readonly outputLocks: OutputLocks | undefined;
   readonly #options: WorkspaceOptions;
   readonly #envFiles: EnvFiles;
@@ -64,6 +67,7 @@ export class Workspace {
     this.root = root;
     this.sources = analysis?.sources ?? new Sources(root);
     this.outputLocks = run && new OutputLocks(root, run);
+    this.runId = run?.id ?? randomUUID();
     this.settings = settings;
     this.projects = projects;
     this.printer = new Printer(this.sources, this.secrets);
@@ -74,6 +78,16 @@ export class Workspace {
     this.#byRoot = new Map(projects.map((project) => [project.root, project]));
     for (const name of [...this.#byName.keys(), ...Object.keys(settings.environments)])
       this.secrets.addPublicName(name);
+  }
+
+  /** The same workspace, in which the values in files stand in for those of variables and artifacts. */
+  withFileValues(): Workspace {
+    return new Workspace({
+      ...this.#options,
+      runtimeValues: 'skip',
+      run: undefined,
+      hasOutput: undefined,
+    });
   }
 
   has(name: string): boolean {

@@ -39,12 +39,12 @@ const byProd = (declaration, content?) =>
 
 /** The actions of a plan, and then the codes of its refusals. The server finds each step a change. */
 function outcome(facts, options = {}, { dryRunResult = {}, downgrade } = {}) {
-  const plan = draftPlan(observation({ declared: [declared], ...facts }), options);
+  const plan = draftPlan(observation({ declared: [declared], downgrade, ...facts }), options);
   const steps = plan.stages.flat();
   const dryRunResults = new Map(
     steps.map((step) => [step, { after: declared, isChange: true, ...dryRunResult }]),
   );
-  const refusals = findRefusals({ plan: { ...plan, dryRunResults }, options, downgrade });
+  const refusals = findRefusals({ plan: { ...plan, dryRunResults }, options });
   return [...steps.map(({ action }) => action), ...refusals.map(({ error }) => error.code)].join(
     ' ',
   );

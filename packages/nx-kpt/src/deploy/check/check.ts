@@ -2,14 +2,18 @@ import { throwAll } from '../../support/diagnostic.ts';
 import type { Plan } from '../plan/plan.ts';
 import { dataLoss, emptyPackage } from './rules/deletions.ts';
 import { inventoryMarker } from './rules/inventory-marker.ts';
-import { olderCommit } from './rules/older-commit.ts';
-import { adoption, duplicateObject, sharedChange } from './rules/ownership.ts';
+import { olderCommit, rolledBackContent } from './rules/older-commit.ts';
+import { adoption, duplicateObject, reservedObject, sharedChange } from './rules/ownership.ts';
 import type { Check, CheckContext, Refusal } from './rules/rule.ts';
 import { fieldConflict, serverRefusal } from './rules/server.ts';
+import { unknownEnd } from './rules/unknown-end.ts';
 
 const CHECKS: readonly Check[] = [
   olderCommit,
+  rolledBackContent,
   inventoryMarker,
+  reservedObject,
+  unknownEnd,
   duplicateObject,
   adoption,
   sharedChange,

@@ -2,19 +2,26 @@ import { ApiStatusError } from '../../cluster/api-status-error.ts';
 import type { Cluster } from '../../cluster/cluster.ts';
 import { dependenciesOf, needsOf, provisionsOf } from '../../kubernetes/needs.ts';
 import { type KubeObject, describeIdentity, isCrd } from '../../kubernetes/object.ts';
+import type { DiagnosticError } from '../../support/diagnostic.ts';
 import { equal } from '../../yaml/value.ts';
-import { isHook } from '../desired/manifests.ts';
+import { type Manifest, isHook } from '../desired/manifests.ts';
 import { overlay } from '../fields/field-set.ts';
 import { managerEntriesOf } from '../fields/managers.ts';
 import { hasSameContent, withoutOwner } from '../model/live.ts';
 import type { WaitOptions } from '../model/options.ts';
 import { PlanOutdated } from '../model/outdated.ts';
 import type { Prerequisites } from '../observe/prerequisites.ts';
-import type { DraftPlan, DryRunResult, DryRunResults, Step } from '../plan/plan.ts';
+import {
+  type DraftPlan,
+  type DryRunResult,
+  type DryRunResults,
+  type Step,
+  isRollback,
+} from '../plan/plan.ts';
 import { explainRefusal, retryingTemporary } from '../requests/refusals.ts';
 import { type Applied, serverSideApply } from '../requests/server-side-apply.ts';
 import { dryRunWithTransfer } from './dry-run-transfer.ts';
-import { allowsReplacing, dryRunReplacement } from './replacement.ts';
+import { allowsReplacing, dryRunCreation, dryRunReplacement } from './replacement.ts';
 
 /** A refusal that matches one of these may end once the plan has written an object of those kinds. */
 const CURED_BY: readonly (readonly [RegExp, ...string[]])[] = [
@@ -28,6 +35,8 @@ const CURED_BY: readonly (readonly [RegExp, ...string[]])[] = [
   [/must support resize/, 'StorageClass'],
 ];
 
+const NAMESPACE_KEY = '/Namespace/';
+
 /** Asks the server what each step of a plan would do. It changes nothing. */
 export async function dryRunPlan(
   cluster: Cluster,
@@ -39,7 +48,7 @@ export async function dryRunPlan(
   /** The keys of the needs that only applying will meet. */
   const pending = new Set(prerequisites.pending);
   const writtenKinds = new Set<string>();
-  // Hooks are not tried, as each may need the one before. Other objects may need them too.
+  // Only the fields of hooks are checked, as each may need the one before. Other objects may need them too.
   for (const { key, object, lifecycle } of plan.observation.manifests) {
     if (lifecycle?.kind !== 'hook' || plan.observation.live.has(key)) continue;
     writtenKinds.add(object.kind);
@@ -59,7 +68,15 @@ export async function dryRunPlan(
     const { manifest, live } = step;
     const estimate = { after: overlay(live ?? {}, manifest.object), isChange: true };
     const implicitNeeds = needsOf(manifest).slice(dependenciesOf(manifest).length);
-    if (implicitNeeds.some(({ key }) => pending.has(key))) return estimate;
+    const unmet = implicitNeeds.filter(({ key }) => pending.has(key));
+    if (unmet.length > 0)
+      return {
+        ...estimate,
+        refusal:
+          unmet.every(({ key }) => key.startsWith(NAMESPACE_KEY)) && !manifest.unknown?.length
+            ? await findInvalidField(cluster, manifest)
+            : undefined,
+      };
     if (manifest.unknown?.length) return estimate;
     if (live && step.action === 'replace') return dryRunReplacement(cluster, manifest, live);
     try {
@@ -75,15 +92,30 @@ export async function dryRunPlan(
         throw new PlanOutdated(`${describeIdentity(manifest.address)} keeps changing.`);
       if (await prerequisites.awaitsNewerCrd(manifest.address)) return estimate;
       const refusal = explainRefusal(error, manifest);
-      if (live && refusal.code === 'field-immutable' && allowsReplacing(manifest))
-        return step.action === 'hold' ? estimate : dryRunReplacement(cluster, manifest, live);
-      return { ...estimate, refusal };
+      // Each kind words an immutable field differently, so a dry run of the new object decides.
+      if (live && isAboutFields(error) && allowsReplacing(manifest))
+        return step.action !== 'update' ? estimate : dryRunReplacement(cluster, manifest, live);
+      return { ...estimate, refusal, isInvalid: isAboutFields(error) };
     }
   };
 
+  for (const step of isRollback(plan.observation) ? [] : plan.stages.flat()) {
+    const { key, lifecycle, object, unknown } = step.manifest;
+    const hasRun = plan.observation.steps.get(key)?.done.includes(lifecycle?.digest ?? '');
+    const refusal =
+      isHook(step.manifest) &&
+      !hasRun &&
+      !unknown?.length &&
+      (await findInvalidField(cluster, step.manifest));
+    if (refusal) dryRunResults.set(step, { after: object, isChange: false, refusal });
+  }
   for (const stage of plan.stages) {
     const steps = stage.filter(
-      ({ action, manifest }) => action !== 'none' && action !== 'skip' && !isHook(manifest),
+      ({ action, manifest, live }) =>
+        action !== 'none' &&
+        action !== 'skip' &&
+        !isHook(manifest) &&
+        (action !== 'use' || (live && !manifest.lifecycle)),
     );
     const tried = await Promise.all(steps.map(async (it) => [it, await resultOf(it)] as const));
     for (const [step, dryRunResult] of tried) {
@@ -97,6 +129,37 @@ export async function dryRunPlan(
   return dryRunResults;
 }
 
+/**
+ * Checks only the fields of an object that cannot be tried where it will be, by trying it in the
+ * context's namespace. Any other refusal may be due to that namespace, and so does not count.
+ */
+async function findInvalidField(
+  cluster: Cluster,
+  manifest: Manifest,
+): Promise<DiagnosticError | undefined> {
+  // A namespace's LimitRange fills in fields of a Pod.
+  if (manifest.object.kind === 'Pod') return undefined;
+  const { address, object } = manifest;
+  const namespace = address.namespace && cluster.context.namespace;
+  const moved = { ...object, metadata: { ...object.metadata, namespace: namespace || undefined } };
+  try {
+    await dryRunCreation(cluster.with({ onWarning: undefined }), { ...address, namespace }, moved);
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof ApiStatusError)) throw error;
+    const isInvalid =
+      isAboutFields(error) || /strict decoding|cannot be handled as/.test(error.reason);
+    return isInvalid && !/already allocated/.test(error.reason)
+      ? explainRefusal(error, manifest)
+      : undefined;
+  }
+}
+
+/** An admission policy may answer 422 too, but it names no field. */
+function isAboutFields({ httpStatus, causes }: ApiStatusError): boolean {
+  return httpStatus === 422 && causes.some(({ field }) => field);
+}
+
 async function tryStep(cluster: Cluster, step: Step): Promise<DryRunResult> {
   const { live, action, fieldTransfer } = step;
   const apply = (): Promise<Applied> => serverSideApply(cluster, step, { dryRun: true });
@@ -105,7 +168,7 @@ async function tryStep(cluster: Cluster, step: Step): Promise<DryRunResult> {
   const { after, conflicts } = fieldTransfer
     ? await dryRunWithTransfer(cluster, step, live, fieldTransfer)
     : await apply();
-  if (action === 'hold')
+  if (action === 'hold' || action === 'use')
     return { after, isChange: !hasSameContent(withoutOwner(live), withoutOwner(after)) };
   const isChange = !hasSameContent(live, after);
   return {

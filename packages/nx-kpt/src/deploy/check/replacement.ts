@@ -1,14 +1,27 @@
 import { ApiStatusError } from '../../cluster/api-status-error.ts';
-import { type Cluster, FIELD_MANAGER } from '../../cluster/cluster.ts';
-import { type KubeObject, annotationOf, describeIdentity } from '../../kubernetes/object.ts';
+import { type Address, type Cluster, FIELD_MANAGER } from '../../cluster/cluster.ts';
+import { listIfAllowed } from '../../cluster/list.ts';
+import {
+  type KubeObject,
+  annotationOf,
+  describeIdentity,
+  describeObject,
+} from '../../kubernetes/object.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
-import { type Value, entriesOf, isMapping, put, valueAt } from '../../yaml/value.ts';
+import {
+  type Value,
+  entriesOf,
+  isMapping,
+  listAt,
+  mappingsAt,
+  put,
+  valueAt,
+} from '../../yaml/value.ts';
 import { type Manifest, bodyOf, isRunOnce } from '../desired/manifests.ts';
 import { locate, withoutFields } from '../fields/field-set.ts';
 import { fieldsOf, isOurs, managerEntriesOf } from '../fields/managers.ts';
-import { hasKeepAnnotation, isStatefulSet } from '../model/live.ts';
-import { dependentsOf, possibleDependentsIn } from '../observe/cascade.ts';
-import { dataLossOf } from '../plan/data-loss.ts';
+import { candidateToRecreate } from '../observe/cascade.ts';
+import { reasonNotToRecreate } from '../plan/deletion.ts';
 import type { DryRunResult } from '../plan/plan.ts';
 import { REPLACE, explainRefusal } from '../requests/refusals.ts';
 
@@ -27,8 +40,13 @@ export async function dryRunReplacement(
   live: KubeObject,
 ): Promise<DryRunResult> {
   const dryRunResult = { after: estimateReplacement(manifest.object, live), isChange: true };
-  const refusal = (await guard(cluster, manifest, live)) ?? (await tryCreating(cluster, manifest));
-  return refusal ? { ...dryRunResult, refusal } : { ...dryRunResult, isReplacement: true };
+  const refusal =
+    (await guard(cluster, manifest, live)) ??
+    (await findTakenAddress(cluster, manifest, live)) ??
+    (await tryCreating(cluster, manifest));
+  return refusal
+    ? { ...dryRunResult, refusal, isInvalid: true }
+    : { ...dryRunResult, isReplacement: true };
 }
 
 async function guard(
@@ -37,18 +55,43 @@ async function guard(
   live: KubeObject,
 ): Promise<DiagnosticError | undefined> {
   const { address } = manifest;
-  const dependents = dependentsOf(live, await possibleDependentsIn(cluster, address.namespace));
-  const cascade = dependents.map((object) => ({ object, isListed: false }));
-  const lost = isStatefulSet(live) ? [] : dataLossOf({ identity: address, live, cascade });
-  if (lost.length === 0 && !hasKeepAnnotation(live)) return undefined;
-  const reason =
-    lost.length > 0
-      ? `that would delete the data of ${lost.join(', ')}`
-      : 'it is marked to be kept';
+  const reason = reasonNotToRecreate(await candidateToRecreate(cluster, address, live), 'replace');
+  return reason === undefined ? undefined : cannotReplace(manifest, reason);
+}
+
+export function cannotReplace(manifest: Manifest, reason: string): DiagnosticError {
   return new DiagnosticError(
     'replace-protected',
-    `${describeIdentity(address)} has a change that needs it to be replaced, but ${reason}.`,
+    `${describeIdentity(manifest.address)} has a change that needs it to be replaced, but ${reason}.`,
     { at: manifest, remedy: 'Undo the change, or delete the object yourself and run this again.' },
+  );
+}
+
+/** The old Service holds its own addresses, which hides from a dry run that another holds the new ones. */
+async function findTakenAddress(
+  cluster: Cluster,
+  manifest: Manifest,
+  live: KubeObject,
+): Promise<DiagnosticError | undefined> {
+  if (live.apiVersion !== 'v1' || live.kind !== 'Service') return undefined;
+  const addressesOf = (service: KubeObject): Value[] =>
+    [
+      valueAt(service, 'spec', 'clusterIP'),
+      ...listAt(service, 'spec', 'clusterIPs'),
+      ...mappingsAt(service, 'spec', 'ports').map(({ nodePort }) => nodePort),
+    ].flatMap((it) => (it && it !== 'None' ? [it] : []));
+  const wanted = addressesOf(manifest.object).filter((it) => !addressesOf(live).includes(it));
+  if (wanted.length === 0) return undefined;
+  const filter = (it: KubeObject): boolean =>
+    addressesOf(it).some((address) => wanted.includes(address));
+  const [holder] = await listIfAllowed(cluster, manifest.address, '', { filter });
+  return (
+    holder &&
+    new DiagnosticError(
+      'object-refused',
+      `${describeIdentity(manifest.address)} cannot be replaced, since ${describeObject(holder)} has its new cluster IP or node port.`,
+      { at: manifest, remedy: 'Choose one that is free.' },
+    )
   );
 }
 
@@ -58,12 +101,7 @@ async function tryCreating(
   manifest: Manifest,
 ): Promise<DiagnosticError | undefined> {
   try {
-    await cluster.send(manifest.address, {
-      method: 'POST',
-      headers: { 'content-type': 'application/yaml' },
-      query: { dryRun: 'All', fieldManager: FIELD_MANAGER, fieldValidation: 'Strict' },
-      body: bodyOf(manifest.object),
-    });
+    await dryRunCreation(cluster, manifest.address, manifest.object);
     return undefined;
   } catch (error) {
     if (!(error instanceof ApiStatusError)) throw error;
@@ -89,4 +127,17 @@ function withDefaults(declared: Value, live: Value | undefined): Value {
   for (const [key, value] of entriesOf(declared))
     put(result, key, withDefaults(value, valueAt(live, key)));
   return result;
+}
+
+export function dryRunCreation(
+  cluster: Cluster,
+  address: Address,
+  object: KubeObject,
+): Promise<KubeObject> {
+  return cluster.send(address, {
+    method: 'POST',
+    headers: { 'content-type': 'application/yaml' },
+    query: { dryRun: 'All', fieldManager: FIELD_MANAGER, fieldValidation: 'Strict' },
+    body: bodyOf(object),
+  });
 }

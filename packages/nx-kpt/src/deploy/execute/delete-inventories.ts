@@ -33,7 +33,7 @@ export async function deleteInventories(
       );
       return;
     }
-    await executeRemovals(client, plan, 'deleted', { ...options, signal });
+    await executeRemovals(client, inventories, plan, 'deleted', { ...options, signal });
     remove = plan.forgotten;
   };
   await lockAll(inventories);

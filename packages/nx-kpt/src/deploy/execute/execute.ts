@@ -1,20 +1,17 @@
 import { type Identity, identityKey } from '../../kubernetes/object.ts';
 import type { SecretMasker } from '../../secrets/masker.ts';
-import { unique } from '../../support/collections.ts';
 import type { CheckedPlan } from '../check/check.ts';
 import { isHook } from '../desired/manifests.ts';
-import { fieldsOf, isOurs, managerEntriesOf } from '../fields/managers.ts';
 import type { RevisionRecorder } from '../history/recorder.ts';
 import type { Inventory } from '../inventory/inventory.ts';
 import { withLock } from '../inventory/lock.ts';
-import type { Edit } from '../inventory/store.ts';
-import type { ApplyOptions, Reporting } from '../model/options.ts';
+import type { ApplyOptions, Consent, Reporting } from '../model/options.ts';
 import { findCandidates } from '../observe/removal.ts';
-import { fieldDigest, sharedDigest } from '../plan/digests.ts';
+import { limitedTo, planRemovals } from '../plan/deletion.ts';
 import { type Plan, type RemovalPlan, isRollback, isWrite, writesObjects } from '../plan/plan.ts';
-import { PRUNE_GUARDS, limitedTo, planRemovals } from '../plan/removals.ts';
 import { lastSeenInventory } from '../unit.ts';
 import { dropFromPreviousOwners, emptyFormerInventories } from './former-inventories.ts';
+import { closingEdit, openingEdit } from './inventory-edits.ts';
 import { executeRemovals } from './remove.ts';
 import { Rollout, type RolloutState } from './rollout.ts';
 import type { Snapshot } from './snapshot.ts';
@@ -40,18 +37,15 @@ export async function executePlan(
   state: ApplyState,
   options: Reporting<ApplyOptions>,
 ): Promise<void> {
-  const { unit, desired, manifests, inventories, completions } = plan.observation;
+  const { unit, desired, inventories, predecessor } = plan.observation;
   const isChange = changesObjects(plan);
-  const isRecorded = isChange || (plan.stages.length > 0 && (await state.recorder?.isBehind()));
+  const isRecorded =
+    isChange ||
+    (plan.stages.length > 0 &&
+      (desired.origin.source === 'revision' || (await state.recorder?.isBehind())));
   const recorder = isRecorded ? state.recorder : undefined;
   const progress: RolloutState = { objects: new Map(), appliedDigests: [], appeared: [] };
-  const intent: Edit = {
-    add: manifests.map(({ address }) => address),
-    sharedDigests: sharedDigestsOf(plan),
-    completions,
-    pendingHooks: plan.hookEvent,
-    commit: desired.origin.commit,
-  };
+  const intent = openingEdit(plan);
 
   if (!recorder && desired.origin.source !== 'snapshot' && !needsLock(plan)) {
     await unit.inventories.edit(unit.inventory, intent, options);
@@ -70,6 +64,7 @@ export async function executePlan(
   try {
     await withLock(unit, request, options, async (signal) => {
       heldLock = true;
+      if (predecessor) await recorder?.inherit(predecessor);
       await recorder?.begin(isChange);
       try {
         if (isChange) await state.snapshot?.add(plan);
@@ -90,20 +85,21 @@ async function applyAndPrune(
   secrets: SecretMasker,
   options: Reporting<ApplyOptions>,
 ): Promise<readonly Identity[]> {
-  const { unit, manifests } = plan.observation;
+  const { unit, manifests, inventories } = plan.observation;
   const rollout = new Rollout(plan, progress, secrets, options);
   await rollout.run();
-  if (!isRollback(plan.observation)) {
-    const completions = new Map(
-      manifests.filter(isHook).map(({ key, lifecycle }) => [key, lifecycle?.digest ?? '']),
-    );
-    await unit.inventories.edit(unit.inventory, { completions, pendingHooks: undefined }, options);
-  }
+  if (!isRollback(plan.observation)) await rollout.log.finishHooks(manifests.filter(isHook));
   await dropFromPreviousOwners(plan, options);
   await rollout.waitFor(manifests);
 
-  const removals = await confirmRemovals(plan, progress);
-  await executeRemovals(unit, removals, 'pruned', options);
+  const removals = await confirmRemovals(plan, progress, options);
+  await executeRemovals(unit, inventories.inventories, removals, 'pruned', options);
+  // A Job that was deleted before it ended has not succeeded, and may run again.
+  for (const { action, identity } of removals.steps) {
+    const key = identityKey(identity);
+    if (action === 'delete' && rollout.log.startedStep({ key }))
+      await rollout.log.setStarted({ key }, undefined);
+  }
   await emptyFormerInventories(plan, removals.forgotten, options);
   return removals.forgotten;
 }
@@ -112,6 +108,7 @@ async function applyAndPrune(
 async function confirmRemovals(
   { observation, removals }: Plan,
   { objects }: RolloutState,
+  consent: Consent,
 ): Promise<RemovalPlan> {
   if (!removals.steps.some(({ action }) => action === 'delete')) return removals;
   const { unit, inventories, removal } = observation;
@@ -119,24 +116,8 @@ async function confirmRemovals(
   const candidates = await findCandidates(unit, query);
   return limitedTo(
     removals,
-    planRemovals({ ...removal, candidates, rollouts: undefined }, PRUNE_GUARDS),
+    planRemovals({ ...removal, candidates, rollouts: undefined }, consent),
   );
-}
-
-/** What the inventory records at the end. `forgotten` is absent after a failure. */
-function closingEdit(
-  { observation: { inventories } }: Plan,
-  progress: RolloutState,
-  forgotten: readonly Identity[] | undefined,
-): Edit {
-  const earlierFields = forgotten ? [] : (inventories.current?.fieldDigests ?? []);
-  const notOurs = progress.appeared.filter((it) => !inventories.entries.has(identityKey(it)));
-  return {
-    isUnfinished: !forgotten,
-    appliedDigests: progress.appliedDigests,
-    fieldDigests: unique([...fieldDigestsOf(progress), ...earlierFields]),
-    remove: [...(forgotten ?? []), ...notOurs],
-  };
 }
 
 function changesObjects({ stages, removals, dryRunResults }: Plan): boolean {
@@ -161,21 +142,9 @@ function needsLock(plan: Plan): boolean {
     // A lapsed lock is cleared, so that its holder finds it lost if it wakes up.
     current?.lock !== undefined ||
     current?.isUnfinished === true ||
+    current?.isRolledBack === true ||
+    plan.hookEvent !== undefined ||
     (current?.appliedDigests.length === 0 &&
       [...plan.dryRunResults.values()].some((it) => !it.isChange))
   );
-}
-
-function fieldDigestsOf({ objects }: RolloutState): string[] {
-  return [...objects].flatMap(([key, live]) =>
-    fieldsOf(managerEntriesOf(live).filter(isOurs)).map((path) => fieldDigest(key, path)),
-  );
-}
-
-function sharedDigestsOf({ stages }: Plan): string[] {
-  return stages
-    .flat()
-    .flatMap(({ manifest, live, ownership }) =>
-      live && ownership.sharedWith.length > 0 ? sharedDigest(manifest, live) : [],
-    );
 }

@@ -1,13 +1,22 @@
 import { ApiStatusError, ignoring } from '../../cluster/api-status-error.ts';
 import type { Cluster } from '../../cluster/cluster.ts';
-import { type KubeObject, OWNING_INVENTORY, describeIdentity } from '../../kubernetes/object.ts';
+import {
+  type Identity,
+  type KubeObject,
+  OWNING_INVENTORY,
+  describeIdentity,
+  identityKey,
+} from '../../kubernetes/object.ts';
 import { groupBy } from '../../support/collections.ts';
 import { DiagnosticError, attempt, attemptAsync, throwAll } from '../../support/diagnostic.ts';
 import { poll } from '../../support/poll.ts';
 import { stage } from '../desired/stages.ts';
 import { inheritedFields } from '../fields/transfer.ts';
-import type { ClusterClient } from '../inventory/store.ts';
-import { ownerOf, uidOf } from '../model/live.ts';
+import { type Inventory, entryDigest, provenanceOfEntry } from '../inventory/inventory.ts';
+import type { Provenance } from '../inventory/provenance.ts';
+import type { StepRecord } from '../inventory/steps.ts';
+import type { ClusterClient, Editor } from '../inventory/store.ts';
+import { isCustomGroup, ownerOf, uidOf } from '../model/live.ts';
 import type { ChangeOptions, Reporting } from '../model/options.ts';
 import type { Removal, RemovalPlan } from '../plan/plan.ts';
 import { waitUntilGone } from '../readiness/wait.ts';
@@ -20,7 +29,8 @@ const RETRY_SECONDS = 30;
 /** Hands over and abandons objects, and then deletes the others stage by stage. */
 export async function executeRemovals(
   { cluster, inventories }: ClusterClient,
-  { steps }: RemovalPlan,
+  owners: readonly Inventory[],
+  { steps, records }: RemovalPlan,
   deletion: 'pruned' | 'deleted',
   options: Reporting<ChangeOptions>,
 ): Promise<void> {
@@ -35,11 +45,13 @@ export async function executeRemovals(
     throwAll(outcomes.filter((outcome) => outcome instanceof DiagnosticError));
   };
 
+  for (const { identity, newOwner } of records)
+    if (newOwner) await inventories.edit(newOwner, handOver(owners, [identity]), { signal });
   const spared = steps.filter(({ action }) => action !== 'delete');
   for (const [newOwner, group] of groupBy(spared, (removal) => removal.newOwner)) {
     // The new owner lists them before they name it, so that they are never in no inventory.
-    const add = group.map(({ identity }) => identity);
-    if (newOwner) await inventories.edit(newOwner, { add }, { signal });
+    const identities = group.map(({ identity }) => identity);
+    if (newOwner) await inventories.edit(newOwner, handOver(owners, identities), { signal });
     await takeAll(group);
   }
   for (const group of inDeletionOrder(steps.filter(({ action }) => action === 'delete'))) {
@@ -49,20 +61,39 @@ export async function executeRemovals(
   }
 }
 
+/** Lists some entries in their new inventory, with the records and the provenance that it lacks. */
+function handOver(owners: readonly Inventory[], add: readonly Identity[]): Editor {
+  return (current) => {
+    const listed = new Set(current?.entries.map(identityKey));
+    const steps = new Map<string, StepRecord>();
+    const keptFrom = new Map<string, Provenance>();
+    for (const owner of owners) {
+      const keys = new Set(owner.entries.map(identityKey));
+      for (const entry of add.filter((it) => keys.has(identityKey(it)))) {
+        const key = identityKey(entry);
+        const record = owner.steps?.get(key);
+        if (record && !current?.steps?.has(key)) steps.set(key, record);
+        if (!listed.has(key)) keptFrom.set(entryDigest(entry), provenanceOfEntry(owner, entry));
+      }
+    }
+    return { add, steps, keptFrom };
+  };
+}
+
 /** The reverse of applying, except that custom resources go while their operator still runs. */
 function inDeletionOrder(removals: readonly Removal[]): Removal[][] {
   const staging = attempt(() =>
     stage(removals.map((it) => ({ ...it, object: it.live, file: '' }))),
   );
   const stages = staging instanceof DiagnosticError ? [removals] : staging.stages.toReversed();
-  const isCustom = ({ identity: { group } }: Removal): boolean => /\..*(?<!\bk8s\.io)$/.test(group);
+  const isCustom = ({ identity }: Removal): boolean => isCustomGroup(identity.group);
   return stages.flatMap((group) => [group.filter(isCustom), group.filter((it) => !isCustom(it))]);
 }
 
 /** Gives false for an object that has a new owner by now, which is left alone. */
 async function take(cluster: Cluster, removal: Removal): Promise<boolean> {
   const { identity, action } = removal;
-  if (action === 'keep') return true;
+  if (action === 'keep' || action === 'refuse') return true;
   const doing = `cannot ${action} ${describeIdentity(identity)}`;
   let live: KubeObject | undefined = removal.live;
   const isTaken = await poll({ timeout: RETRY_SECONDS }, async () => {

@@ -1,7 +1,9 @@
 import { ApiStatusError, ignoring } from '../../cluster/api-status-error.ts';
-import type { Address, Cluster } from '../../cluster/cluster.ts';
+import { type Address, type Cluster, FIELD_MANAGER } from '../../cluster/cluster.ts';
 import { type KubeObject, describeIdentity } from '../../kubernetes/object.ts';
+import { DiagnosticError, attemptAsync } from '../../support/diagnostic.ts';
 import { valueAt } from '../../yaml/value.ts';
+import { isRunOnce } from '../desired/manifests.ts';
 import { overlay } from '../fields/field-set.ts';
 import { dropsReplicas, planFieldTransfer } from '../fields/transfer.ts';
 import { isStatefulSet, uidOf } from '../model/live.ts';
@@ -9,32 +11,69 @@ import type { ApplyOptions, WaitOptions } from '../model/options.ts';
 import type { Step } from '../plan/plan.ts';
 import { waitUntilGone } from '../readiness/wait.ts';
 import type { Applied } from '../requests/server-side-apply.ts';
+import type { StepLog } from './step-log.ts';
 import { writeStep } from './step.ts';
 
+/** Deletes an object and creates it again. If the server refuses the new one, the old one is put back. */
 export async function replaceObject(
   cluster: Cluster,
   step: Step,
   live: KubeObject,
+  log: StepLog,
   options: ApplyOptions,
 ): Promise<Applied> {
   const { manifest, fieldTransfer } = step;
-  const write = (changes: Partial<Step>): Promise<Applied> =>
-    writeStep(cluster, { ...step, live: undefined, fieldTransfer: undefined, ...changes }, options);
-  await deleteAndWait(cluster, manifest.address, live, options);
-
   const isScaledByOthers =
     isStatefulSet(live) &&
     valueAt(manifest.object, 'spec', 'replicas') === undefined &&
     (fieldTransfer?.keepsReplicas === true || !dropsReplicas(manifest.object, live));
-  if (!isScaledByOthers) return write({});
-  // At the default of one replica it would delete its other Pods. So it starts at its present
+  if (isScaledByOthers)
+    await log.setStarted(manifest, {
+      time: cluster.now(),
+      replicas: Number(valueAt(live, 'spec', 'replicas')),
+    });
+  await deleteAndWait(cluster, manifest.address, live, options);
+
+  const created = await attemptAsync(() => createObject(cluster, step, log, options));
+  if (!(created instanceof DiagnosticError)) return created;
+  if (created.code === 'object-refused' && !manifest.lifecycle)
+    await putBack(cluster, manifest.address, live);
+  throw created;
+}
+
+/** Creates an object, with the record that a Job needs, or the size that a replacement had to keep. */
+export async function createObject(
+  cluster: Cluster,
+  step: Step,
+  log: StepLog,
+  options: ApplyOptions,
+): Promise<Applied> {
+  const { manifest } = step;
+  const write = (changes: Partial<Step> = {}): Promise<Applied> =>
+    writeStep(cluster, { ...step, live: undefined, fieldTransfer: undefined, ...changes }, options);
+  const digest =
+    step.successDigest ?? (isRunOnce(manifest) ? manifest.lifecycle?.digest : undefined);
+  if (digest !== undefined) return log.start(manifest, digest, write);
+  const replicas = log.startedStep(manifest)?.replicas;
+  if (replicas === undefined || valueAt(manifest.object, 'spec', 'replicas') !== undefined)
+    return write();
+
+  // At the default of one replica it would delete its other Pods. So it starts at its former
   // size, and then gives up that field.
-  const spec = { replicas: valueAt(live, 'spec', 'replicas') };
   const { after } = await write({
-    manifest: { ...manifest, object: overlay({ spec }, manifest.object) },
+    manifest: { ...manifest, object: overlay({ spec: { replicas } }, manifest.object) },
   });
   const terms = { isAdoption: false, isAutoscaled: true };
   return write({ live: after, fieldTransfer: planFieldTransfer(manifest.object, after, terms) });
+}
+
+/** The refusal of the new object says more than a failure of this would. */
+async function putBack(cluster: Cluster, address: Address, old: KubeObject): Promise<void> {
+  const metadata = { ...old.metadata, uid: undefined, resourceVersion: undefined };
+  const body = JSON.stringify({ ...old, metadata, status: undefined });
+  await attemptAsync(() =>
+    cluster.send(address, { method: 'POST', query: { fieldManager: FIELD_MANAGER }, body }),
+  );
 }
 
 /** Deletes this very object, and no later one of its name. */

@@ -3,7 +3,6 @@ import { dependenciesOf } from '../../kubernetes/needs.ts';
 import {
   type Identity,
   type KubeObject,
-  annotationOf,
   describeIdentity,
   identityKey,
   isCrd,
@@ -14,7 +13,6 @@ import { equal } from '../../yaml/value.ts';
 import { allowsReplacing } from '../check/replacement.ts';
 import { type Manifest, isHook, isRunOnce } from '../desired/manifests.ts';
 import type { Change } from '../model/changes.ts';
-import { CONTENT_DIGEST } from '../model/lifecycle.ts';
 import { hasSameContent } from '../model/live.ts';
 import type { ApplyOptions, Reporting } from '../model/options.ts';
 import { PlanOutdated } from '../model/outdated.ts';
@@ -25,9 +23,10 @@ import { waitUntilReady } from '../readiness/wait.ts';
 import { changeOfStep } from '../report/plan.ts';
 import { reportingWarnings } from '../requests/refusals.ts';
 import type { Applied } from '../requests/server-side-apply.ts';
-import { runHooks } from './hooks.ts';
+import { HookRunner } from './hooks.ts';
 import { awaitLateValues } from './late-values.ts';
-import { replaceObject } from './replace.ts';
+import { createObject, replaceObject } from './replace.ts';
+import { StepLog } from './step-log.ts';
 import { ObjectAppeared, writeStep } from './step.ts';
 
 /** What a rollout has done so far. It stays valid after a failure. */
@@ -41,6 +40,7 @@ export interface RolloutState {
 
 /** Takes a plan's steps stage by stage. One that fails stops only those that need it. */
 export class Rollout {
+  readonly log: StepLog;
   readonly #plan: Plan;
   readonly #cluster: Cluster;
   readonly #secrets: SecretMasker;
@@ -57,6 +57,7 @@ export class Rollout {
     secrets: SecretMasker,
     options: Reporting<ApplyOptions>,
   ) {
+    this.log = new StepLog(plan.observation, options);
     this.#plan = plan;
     this.#cluster = reportingWarnings(plan.observation.unit.cluster, options.report).with({
       signal: options.signal,
@@ -76,8 +77,8 @@ export class Rollout {
       throwAll(real.length > 0 ? real : all.slice(0, 1));
     };
 
-    for (const { action, manifest } of stages.flat())
-      if (action === 'skip' || isHook(manifest)) this.#finished.add(manifest.key);
+    for (const step of stages.flat())
+      if (isIdle(step) || isHook(step.manifest)) this.#finished.add(step.manifest.key);
 
     for (const [index, stage] of stages.entries()) {
       if (stage[0]?.hook) {
@@ -122,11 +123,10 @@ export class Rollout {
     const jobs = manifests.filter((it) => isRunOnce(it) && !this.#finished.has(it.key));
     const outcomes = jobs.map((job) =>
       attemptAsync(async () => {
-        await waitUntilReady(this.#cluster, [job.address], this.#options, this.#state.objects);
+        await this.log.finish(job, () =>
+          waitUntilReady(this.#cluster, [job.address], this.#options, this.#state.objects),
+        );
         this.#finished.add(job.key);
-        // Another environment may be holding the Job at its older content.
-        const digest = annotationOf(this.#state.objects.get(job.key) ?? {}, CONTENT_DIGEST);
-        if (digest) await this.#recordCompletion(job, digest);
       }),
     );
     throwAll((await Promise.all(outcomes)).filter((it) => it instanceof DiagnosticError));
@@ -140,12 +140,17 @@ export class Rollout {
 
   async #runHooks(hooks: readonly Step[], earlier: readonly Step[]): Promise<void> {
     await this.waitFor(earlier.map(({ manifest }) => manifest));
-    const resolve = (step: Step): Promise<Manifest> => this.#resolve(step);
-    await runHooks(this.#cluster, hooks, { resolve, objects: this.#state.objects }, this.#options);
+    const runner = new HookRunner(this.#cluster, this.log, this.#options);
+    const failure = await attemptAsync(async () => {
+      for (const step of hooks)
+        await runner.run({ ...step, manifest: await this.#resolve(step) }, this.#state.objects);
+    });
+    await runner.cleanUp();
+    if (failure) throw failure;
   }
 
   async #take(planned: Step): Promise<Change> {
-    if (planned.action === 'skip') return changeOfStep(planned, { isChange: false }, this.#options);
+    if (isIdle(planned)) return changeOfStep(planned, { isChange: false }, this.#options);
     const { step, dryRunResult } = await this.#withLateValues(planned);
     const { action, manifest, live } = step;
     const isReplacement = action === 'replace' || dryRunResult?.isReplacement;
@@ -154,6 +159,8 @@ export class Rollout {
         ? { after: live, conflicts: [] }
         : await this.#write(step, isReplacement);
 
+    if (this.log.startedStep(manifest)?.replicas !== undefined)
+      await this.log.setStarted(manifest, undefined);
     const isHeld = action === 'hold' && dryRunResult?.isChange === true;
     this.#state.objects.set(manifest.key, after);
     if (isHeld) this.#declared.set(manifest.key, after);
@@ -165,7 +172,11 @@ export class Rollout {
   /** If a late value has changed since the plan was made, its dry run no longer counts. */
   async #withLateValues(step: Step): Promise<{ step: Step; dryRunResult?: DryRunResult }> {
     const manifest = await this.#resolve(step);
-    if (step.action === 'hold' || equal(manifest.object, step.manifest.object))
+    if (
+      step.action === 'hold' ||
+      step.action === 'use' ||
+      equal(manifest.object, step.manifest.object)
+    )
       return { step, dryRunResult: this.#plan.dryRunResults.get(step) };
     const action = step.action === 'none' ? 'update' : step.action;
     // Only a dry run can decide on a replacement.
@@ -185,24 +196,22 @@ export class Rollout {
     return manifest;
   }
 
-  /** Writes to the inventory at once, so that a killed run does not lose it. */
-  async #recordCompletion({ key }: Manifest, digest: string): Promise<void> {
-    const { inventories, inventory } = this.#plan.observation.unit;
-    await inventories.edit(inventory, { completions: new Map([[key, digest]]) }, this.#options);
-  }
-
   async #write(step: Step, isReplacement = false): Promise<Applied> {
     const cluster = this.#cluster;
     const { manifest, live } = step;
-    // Clear the completion record, as the Job is about to run again.
-    if (isRunOnce(manifest) && (isReplacement || !live)) await this.#recordCompletion(manifest, '');
+
     try {
-      return await (live && isReplacement
-        ? replaceObject(cluster, step, live, this.#options)
-        : writeStep(cluster, step, this.#options));
+      if (!live) return await createObject(cluster, step, this.log, this.#options);
+      if (isReplacement) return await replaceObject(cluster, step, live, this.log, this.#options);
+      return await writeStep(cluster, step, this.#options);
     } catch (error) {
       if (error instanceof ObjectAppeared) this.#state.appeared.push(manifest.address);
       throw error;
     }
   }
+}
+
+/** Whether a step's object is neither written nor waited for. */
+function isIdle({ action, manifest }: Step): boolean {
+  return action === 'skip' || (action === 'use' && manifest.lifecycle !== undefined);
 }

@@ -10,10 +10,9 @@ import {
 import { KPTFILE } from '../../package/kptfile.ts';
 import { joinPath } from '../../support/paths.ts';
 import { mappingAt } from '../../yaml/value.ts';
-import { isHook, isRunOnce } from '../desired/manifests.ts';
 import { toFieldsV1, withOnlyFields } from '../fields/field-set.ts';
 import { fieldsOf, isOurs, isPredecessor, managerEntriesOf } from '../fields/managers.ts';
-import type { Commit } from '../inventory/inventory.ts';
+import type { Provenance } from '../inventory/provenance.ts';
 import { isTerminating, ownerOf, withAnnotation } from '../model/live.ts';
 import type { Plan, Step } from '../plan/plan.ts';
 import { type DeployUnit, type Desired, lastSeenInventory } from '../unit.ts';
@@ -30,8 +29,7 @@ export class Snapshot {
   readonly #unit: DeployUnit;
   readonly #entries = new Map<string, Entry>();
   readonly #ids = new Set<string | undefined>();
-  #commit: Commit | undefined;
-  #earlierCompletions: ReadonlyMap<string, string> = new Map();
+  #provenance: Provenance = {};
 
   constructor(unit: DeployUnit) {
     this.#unit = unit;
@@ -42,11 +40,14 @@ export class Snapshot {
   }
 
   /** Call it before a plan is executed. What an earlier plan of the run saw comes first. */
-  async add({ observation: { inventories, completions }, stages }: Plan): Promise<void> {
+  async add({ observation: { inventories, lastApply, desired }, stages }: Plan): Promise<void> {
     if (this.isEmpty) {
-      // What a failed run left is the state of no commit.
-      if (!inventories.current?.isUnfinished) this.#commit = inventories.current?.commit;
-      this.#earlierCompletions = completions;
+      const provenance = lastApply?.provenance ?? desired.origin.provenance;
+      // What a failed run left, or what there was before the first, is the state of no commit.
+      const isWhole = lastApply && !lastApply.isUnfinished;
+      this.#provenance = isWhole
+        ? provenance
+        : { ...provenance, uncommitted: provenance.uncommitted ?? 'unfinished' };
     }
     for (const id of inventories.ids) this.#ids.add(id);
     for (const step of stages.flat()) {
@@ -70,13 +71,14 @@ export class Snapshot {
   async state(): Promise<Pick<Desired, 'resources' | 'origin'>> {
     const { cluster, root } = this.#unit;
     const objects = await cluster.read([...this.#entries.values()].map(({ address }) => address));
-    const completions = (await lastSeenInventory(this.#unit))?.completions;
+    const records = (await lastSeenInventory(this.#unit))?.steps;
     const resources = [...this.#entries].flatMap(([key, { live, step }]) => {
-      // A Job or hook that has run stays declared, or the inventory would forget that it has.
-      const hasRun = (live && this.#isOwned(live)) || this.#earlierCompletions.has(key);
-      if (step && isHook(step.manifest)) return hasRun ? [declarationOf(step)] : [];
-      if (step && isRunOnce(step.manifest))
-        return hasRun || completions?.has(key) ? [declarationOf(step)] : [];
+      // A rollback runs no Job and no hook. One that existed or has been started is left as it is.
+      if (step?.manifest.lifecycle) {
+        const record = records?.get(key);
+        const hasRun = (live && this.#isOwned(live)) || record?.done.length || record?.started;
+        return hasRun ? [declarationOf(step)] : [];
+      }
       const now = objects.get(key);
       const isShared = step !== undefined && step.ownership.sharedWith.length > 0;
       if (!live || !(isShared || this.#isOwned(now ?? live))) return [];
@@ -84,7 +86,7 @@ export class Snapshot {
         step?.action === 'none' ? declarationOf(step).object : manifestOf(live, now, step);
       return { object, file: step?.manifest.file ?? joinPath(root, KPTFILE) };
     });
-    return { resources, origin: { source: 'snapshot', commit: this.#commit } };
+    return { resources, origin: { source: 'snapshot', provenance: this.#provenance } };
   }
 
   #isOwned(live: KubeObject): boolean {

@@ -24,10 +24,10 @@ test('trimming stays within the limit, and keeps the latest revision and the las
 test.each([
   [['deployed', 'deployed', 'deployed'], 2],
   [['deployed', 'failed'], 1],
-  [['deployed', 'failed', 'failed'], 2],
+  [['deployed', 'failed', 'failed'], 1],
   [['deployed', 'rolled back', 'deployed'], 1],
 ])('after %j, a rollback goes to revision %i', (outcomes, number) => {
-  expect(chooseRevision(revisions(...outcomes), undefined).number).toBe(number);
+  expect(previousRevision(revisions(...outcomes)).number).toBe(number);
 });
 
 test('a snapshot takes the managed fields and items, in their order, and no defaults', () => {

@@ -2,6 +2,7 @@ import type { KubeObject } from '../../kubernetes/object.ts';
 import { formatOutput } from '../../package/output.ts';
 import { groupBy, remember } from '../../support/collections.ts';
 import { DiagnosticError, attemptAsync } from '../../support/diagnostic.ts';
+import type { InventoryName } from '../inventory/inventory.ts';
 import type { ApplyOptions, Reporting } from '../model/options.ts';
 import { type DeployUnit, type Desired, lastSeenInventory } from '../unit.ts';
 import { type RevisionOutcome, labelOf, revisionsIn } from './revision.ts';
@@ -38,6 +39,26 @@ export class RevisionRecorder {
     return revisionsIn(secrets.get(this.#store.key) ?? []).at(-1)?.outcome !== 'deployed';
   }
 
+  /** Gives a package that was moved the revisions of its former inventory. Call it under the lock. */
+  async inherit(former: InventoryName): Promise<void> {
+    const from = new RevisionStore(this.#unit.cluster, former);
+    const own = new Map((await this.#store.list()).map((it) => [it.number, it.time]));
+    const revisions = await from.list();
+    // A killed run may have copied some. Any other revision shows a history of its own.
+    if (
+      [...own].some(
+        ([number, time]) => !revisions.some((it) => it.number === number && it.time === time),
+      )
+    )
+      return;
+    const inventory = await lastSeenInventory(this.#unit);
+    for (const revision of revisions.filter(({ number }) => !own.has(number))) {
+      const text = await attemptAsync(() => from.read(revision.number));
+      if (typeof text === 'string') await this.#store.write(revision, text, inventory);
+      else if (text.code !== 'revision-damaged') throw text;
+    }
+  }
+
   /** Stores the revision as pending. Call it under the lock, before any object is written. */
   async begin(isChange: boolean): Promise<void> {
     this.#number ??= await this.#write(isChange);
@@ -59,13 +80,20 @@ export class RevisionRecorder {
     const text = formatOutput(resources);
     const latest = (await this.#store.list()).at(-1);
     // A second try that only waits again settles the outcome of the first.
-    if (latest && !isChange && (await attemptAsync(() => this.#store.read(latest.number))) === text)
+    if (
+      latest &&
+      !isChange &&
+      origin.source === 'render' &&
+      (await attemptAsync(() => this.#store.read(latest.number))) === text
+    )
       return latest.number;
 
     const revision = {
       number: (latest?.number ?? 0) + 1,
       time: new Date(this.#unit.cluster.now()).toISOString().replace(/\.\d+/, ''),
-      commit: origin.commit,
+      provenance: origin.provenance,
+      runId: this.#options.runId,
+      takenAway: origin.takenAway,
       outcome: 'pending',
       description: origin.revision ? `rollback to ${origin.revision}` : 'apply',
     } as const;

@@ -1,6 +1,11 @@
 import { type KubeObject, annotationOf } from '../../kubernetes/object.ts';
-import { stringAt } from '../../yaml/value.ts';
-import type { Commit } from '../inventory/inventory.ts';
+import { textsOf } from '../../yaml/trivia.ts';
+import { mappingAt, stringAt } from '../../yaml/value.ts';
+import {
+  type Provenance,
+  parseProvenance,
+  provenanceAnnotations,
+} from '../inventory/provenance.ts';
 
 /** `pending` is under way, or was killed. `rolled back` failed under `--rollback-on-failure`. */
 export type RevisionOutcome = 'pending' | 'deployed' | 'failed' | 'rolled back';
@@ -10,10 +15,14 @@ export interface Revision {
   readonly number: number;
   /** When it began, in ISO 8601, by the API server's clock. */
   readonly time: string;
-  readonly commit: Commit | undefined;
+  readonly provenance: Provenance;
+  /** Is the same for the revisions that one run stored. */
+  readonly runId?: string;
   readonly outcome: RevisionOutcome;
   /** `apply`, or `rollback to 3`. */
   readonly description: string;
+  /** For a rollback: what it took away. */
+  readonly takenAway?: readonly string[];
 }
 
 export const LABELS = {
@@ -25,8 +34,8 @@ export const LABELS = {
 
 export const ANNOTATIONS = {
   time: 'nx-kpt.dev/time',
-  commit: 'nx-kpt.dev/commit',
-  commitTime: 'nx-kpt.dev/commit-time',
+  runId: 'nx-kpt.dev/run-id',
+  takenAway: 'nx-kpt.dev/taken-away',
   outcome: 'nx-kpt.dev/outcome',
   description: 'nx-kpt.dev/description',
   parts: 'nx-kpt.dev/parts',
@@ -47,11 +56,18 @@ export function revisionsIn(secrets: readonly KubeObject[]): Revision[] {
 export function annotationsOf(revision: Revision): Record<string, string | undefined> {
   return {
     [ANNOTATIONS.time]: revision.time,
-    [ANNOTATIONS.commit]: revision.commit?.id,
-    [ANNOTATIONS.commitTime]: revision.commit?.time,
+    ...provenanceAnnotations(revision.provenance),
+    [ANNOTATIONS.runId]: revision.runId,
+    [ANNOTATIONS.takenAway]: revision.takenAway?.join('\n'),
     [ANNOTATIONS.outcome]: revision.outcome,
     [ANNOTATIONS.description]: revision.description,
   };
+}
+
+/** For a rollback, the number of the revision that it applied. */
+export function restoredBy({ description }: Revision): number | undefined {
+  const number = /^rollback to (\d+)$/.exec(description)?.[1];
+  return number === undefined ? undefined : Number(number);
 }
 
 /** The newest `limit`. The last one that was deployed stays too, however many have failed since. */
@@ -68,7 +84,9 @@ function parseRevision(secret: KubeObject): Revision {
   return {
     number: Number(labelOf(secret, 'number')),
     time: read('time'),
-    commit: read('commit') ? { id: read('commit'), time: read('commitTime') } : undefined,
+    provenance: parseProvenance(textsOf(mappingAt(secret, 'metadata', 'annotations'))),
+    runId: read('runId') || undefined,
+    takenAway: read('takenAway').match(/.+/g) ?? undefined,
     outcome: read('outcome') as RevisionOutcome,
     description: read('description'),
   };

@@ -1,37 +1,70 @@
-import type { Resource } from '../../kubernetes/object.ts';
-import { parseOutput } from '../../package/output.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
-import type { DeployUnit } from '../unit.ts';
-import type { Revision } from './revision.ts';
-import { RevisionStore } from './store.ts';
+import { type Revision, restoredBy } from './revision.ts';
 
-export interface StoredRevision extends Revision {
-  readonly resources: readonly Resource[];
+/** The revision that a number names. */
+export function revisionNumbered(revisions: readonly Revision[], number: string): Revision {
+  const named = revisions.find((it) => String(it.number) === number);
+  if (named) return named;
+  throw noRevision(`there is no revision ${number}.`, revisions);
 }
 
-/** The revision that a rollback puts back: `to`, or else the one before the latest. */
-export async function readRevision(
-  unit: DeployUnit,
-  to: string | undefined,
-): Promise<StoredRevision> {
-  const store = new RevisionStore(unit.cluster, unit.inventory);
-  const revision = chooseRevision(await store.list(), to);
-  const text = await store.read(revision.number);
-  return { ...revision, resources: parseOutput(text, `revision ${revision.number}`) };
+/**
+ * The revision whose content the package runs, or last tried to. After a rollback that is the one that
+ * was restored, so that a second rollback goes further back. An apply that was undone never stood.
+ */
+export function currentRevision(revisions: readonly Revision[]): Revision | undefined {
+  const latest = revisions.findLast(
+    (it) => it.outcome !== 'rolled back' && (it.outcome === 'deployed' || !restoredBy(it)),
+  );
+  return latest && originalOf(revisions, latest);
 }
 
-/** One that was rolled back when it failed never stood, so it is not "the one before". */
-export function chooseRevision(revisions: readonly Revision[], to: string | undefined): Revision {
-  const chosen =
-    to === undefined
-      ? revisions.slice(0, -1).findLast(({ outcome }) => outcome !== 'rolled back')
-      : revisions.find(({ number }) => String(number) === to);
-  if (chosen) return chosen;
-  const reason = to === undefined ? 'there is no earlier revision.' : `there is no revision ${to}.`;
-  throw new DiagnosticError('revision-unknown', reason, {
+/** What the package last ran with success before its current content. */
+export function previousRevision(revisions: readonly Revision[]): Revision | undefined {
+  const current = currentRevision(revisions);
+  const deployed = revisions.findLast(
+    ({ number, outcome }) => outcome === 'deployed' && number < (current?.number ?? 0),
+  );
+  return deployed && originalOf(revisions, deployed);
+}
+
+/** `ancestors` has the ids of a commit and of all before it. Gives what the package ran at that commit. */
+export function revisionAtCommit(
+  revisions: readonly Revision[],
+  commit: string,
+  ancestors: ReadonlySet<string>,
+): Revision | undefined {
+  const candidates = revisions
+    .filter(
+      ({ outcome, provenance }) =>
+        outcome === 'deployed' && ancestors.has(provenance.commit?.id ?? ''),
+    )
+    .filter((it) => originalOf(revisions, it) === it);
+  // Uncommitted work on that very commit came after it. On an earlier one, it may be what was committed.
+  const atCommit = candidates.filter(({ provenance }) => provenance.commit?.id === commit);
+  return (
+    atCommit.findLast(({ provenance }) => !provenance.uncommitted) ??
+    candidates.findLast((it) => !atCommit.includes(it)) ??
+    atCommit[0]
+  );
+}
+
+/** Is the same for the revisions of one release: all applies of one commit, or one run of uncommitted work. */
+export function releaseOf({ provenance: { commit, uncommitted }, runId, time }: Revision): string {
+  return commit && !uncommitted ? commit.id : (runId ?? time);
+}
+
+export function noRevision(reason: string, revisions: readonly Revision[]): DiagnosticError {
+  return new DiagnosticError('revision-unknown', reason, {
     remedy:
       revisions.length === 0
         ? 'The package has no history on this cluster yet. The next apply starts it.'
         : `The cluster has: ${revisions.map(({ number }) => number).join(', ')}. Choose one with --to.`,
   });
+}
+
+/** For a rollback, the apply whose content it restored, if that is still stored. */
+function originalOf(revisions: readonly Revision[], revision: Revision): Revision {
+  const restored = revisions.find(({ number }) => number === restoredBy(revision));
+  return restored ? originalOf(revisions, restored) : revision;
 }

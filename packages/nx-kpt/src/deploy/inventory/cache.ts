@@ -7,6 +7,7 @@ export class InventoryCache {
   readonly #byPath = new Map<string, Inventory>();
   readonly #pathsByEntry = new Map<string, Set<string>>();
   readonly #pathsByProject = new Map<string | undefined, Set<string>>();
+  readonly #pathsOfInstances = new Set<string>();
   readonly #readTimes = new Map<string, number>();
 
   all(): Inventory[] {
@@ -27,6 +28,10 @@ export class InventoryCache {
     return this.#allAt(this.#pathsByProject.get(name));
   }
 
+  ofInstances(): Inventory[] {
+    return this.#allAt(this.#pathsOfInstances);
+  }
+
   /** When an inventory was last read or written, by `performance.now()`. */
   readTimeOf(path: string): number {
     return this.#readTimes.get(path) ?? 0;
@@ -40,6 +45,7 @@ export class InventoryCache {
     remember(this.#pathsByProject, inventory?.owner?.project, () => new Set()).add(path);
     for (const entry of inventory?.entries ?? [])
       remember(this.#pathsByEntry, identityKey(entry), () => new Set()).add(path);
+    if (inventory?.owner?.instance !== undefined) this.#pathsOfInstances.add(path);
     if (inventory) this.#byPath.set(path, inventory);
     else this.#byPath.delete(path);
     this.#readTimes.set(path, performance.now());

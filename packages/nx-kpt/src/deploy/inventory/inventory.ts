@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { Address } from '../../cluster/cluster.ts';
 import {
   type Identity,
@@ -6,9 +7,12 @@ import {
   identityKey,
 } from '../../kubernetes/object.ts';
 import { type Scope, scopeName } from '../../package/scope.ts';
+import { groupBy } from '../../support/collections.ts';
 import { textsOf } from '../../yaml/trivia.ts';
 import { type Mapping, mappingAt, mappingsAt, stringAt } from '../../yaml/value.ts';
 import { inCurrentGroup } from '../model/live.ts';
+import { type Provenance, parseProvenance, provenanceAnnotations } from './provenance.ts';
+import { type StepRecords, formatSteps, parseSteps } from './steps.ts';
 
 export const RESOURCE_GROUP = {
   apiVersion: 'kpt.dev/v1alpha1',
@@ -18,7 +22,7 @@ export const RESOURCE_GROUP = {
 
 export const ID_LABEL = 'cli-utils.sigs.k8s.io/inventory-id';
 export const FORMAT_VERSION = '1';
-export const DIGEST_LENGTH = 8;
+const DIGEST_LENGTH = 8;
 
 const ANNOTATIONS = {
   version: 'nx-kpt.dev/inventory-version',
@@ -29,10 +33,11 @@ const ANNOTATIONS = {
   appliedDigests: 'nx-kpt.dev/applied',
   sharedDigests: 'nx-kpt.dev/shared',
   fieldDigests: 'nx-kpt.dev/fields',
-  commit: 'nx-kpt.dev/commit',
-  commitTime: 'nx-kpt.dev/commit-time',
+  keptFrom: 'nx-kpt.dev/kept-from',
+  rolledBack: 'nx-kpt.dev/rolled-back',
   unfinished: 'nx-kpt.dev/unfinished',
-  completions: 'nx-kpt.dev/runs',
+  completed: 'nx-kpt.dev/runs',
+  started: 'nx-kpt.dev/started',
   pendingHooks: 'nx-kpt.dev/pending-hooks',
   lockId: 'nx-kpt.dev/lock-id',
   lockHolder: 'nx-kpt.dev/lock-holder',
@@ -41,6 +46,9 @@ const ANNOTATIONS = {
 
 /** Two lists of this length still fit in the 256 KB that an object's annotations may take. */
 const MAX_DIGESTS = 15_000;
+
+/** The record of a Job outlasts its entry, in case a rollback or an older checkout took that away. */
+const MAX_UNLISTED_STEPS = 100;
 
 /** The package that an inventory was last written for. */
 export interface InventoryOwner extends Scope {
@@ -53,12 +61,6 @@ export interface InventoryName {
   readonly name: string;
   /** What its objects carry as their owner. */
   readonly id: string;
-}
-
-export interface Commit {
-  readonly id: string;
-  /** When it was committed, in ISO 8601. */
-  readonly time: string;
 }
 
 export type HookEvent = 'install' | 'upgrade';
@@ -81,12 +83,15 @@ export interface InventoryContent extends InventoryName {
   readonly sharedDigests: readonly string[];
   /** The `fieldDigest` of each field that was applied, as far as there is room. */
   readonly fieldDigests?: readonly string[];
-  /** The commit that was last applied. */
-  readonly commit: Commit | undefined;
+  /** Where the last apply came from. */
+  readonly provenance: Provenance;
+  /** By `entryDigest`, the provenance of the entries that the last apply kept and did not declare. */
+  readonly keptFrom?: ReadonlyMap<string, Provenance>;
+  /** Set from a rollback, by command or after a failure, until an apply succeeds. */
+  readonly isRolledBack?: boolean;
   /** Whether the last apply is still running, or has failed or been killed. */
   readonly isUnfinished?: boolean;
-  /** By `identityKey`, the content digest with which a Job or hook last completed. */
-  readonly completions?: ReadonlyMap<string, string>;
+  readonly steps?: StepRecords;
   /** Set from the start of an install or upgrade until its last hook has succeeded. */
   readonly pendingHooks?: HookEvent;
   readonly lock: Lock | undefined;
@@ -123,14 +128,16 @@ export function parseInventory(object: KubeObject): Inventory {
     appliedDigests: digestsIn(read('appliedDigests')),
     sharedDigests: digestsIn(read('sharedDigests')),
     fieldDigests: digestsIn(read('fieldDigests')),
-    commit: read('commit') ? { id: read('commit'), time: read('commitTime') } : undefined,
-    isUnfinished: read('unfinished') === 'true',
-    completions: new Map(
-      [...read('completions').matchAll(/^(\w+) (.+)$/gm)].map(([, digest = '', key = '']) => [
-        key,
-        digest,
-      ]),
+    provenance: parseProvenance(textsOf(mappingAt(object, 'metadata', 'annotations'))),
+    keptFrom: new Map(
+      (JSON.parse(read('keptFrom') || '[]') as Record<string, string>[]).flatMap((group) => {
+        const provenance = parseProvenance(group);
+        return digestsIn(group.entries ?? '').map((digest) => [digest, provenance]);
+      }),
     ),
+    isRolledBack: read('rolledBack') === 'true',
+    isUnfinished: read('unfinished') === 'true',
+    steps: parseSteps(read('completed'), read('started')),
     pendingHooks: (['install', 'upgrade'] as const).find((it) => it === read('pendingHooks')),
     lock: read('lockId') ? { id: read('lockId'), holder: read('lockHolder'), renewed } : undefined,
     object,
@@ -139,13 +146,10 @@ export function parseInventory(object: KubeObject): Inventory {
 
 /** The ResourceGroup with this content, and with whatever else `base` has. */
 export function formatInventory(content: InventoryContent, base: Mapping): KubeObject {
-  const { namespace, name, id, owner, entries, commit, lock } = content;
+  const { namespace, name, id, owner, entries, lock } = content;
   const join = (digests: readonly string[]): string | undefined =>
     digests.slice(0, MAX_DIGESTS).join('') || undefined;
-  const completions = entries.map(identityKey).flatMap((key) => {
-    const digest = content.completions?.get(key);
-    return digest ? `${digest} ${key}` : [];
-  });
+  const steps = formatSteps(stepsToStore(content));
   const roomForFields = Math.max(0, MAX_DIGESTS - 2 * entries.length);
   const annotations = {
     [ANNOTATIONS.version]: owner && FORMAT_VERSION,
@@ -156,10 +160,12 @@ export function formatInventory(content: InventoryContent, base: Mapping): KubeO
     [ANNOTATIONS.appliedDigests]: join(content.appliedDigests),
     [ANNOTATIONS.sharedDigests]: join(content.sharedDigests),
     [ANNOTATIONS.fieldDigests]: join(content.fieldDigests?.slice(0, roomForFields) ?? []),
-    [ANNOTATIONS.commit]: commit?.id,
-    [ANNOTATIONS.commitTime]: commit?.time,
+    ...provenanceAnnotations(content.provenance),
+    [ANNOTATIONS.keptFrom]: formatKeptFrom(content),
+    [ANNOTATIONS.rolledBack]: content.isRolledBack ? 'true' : undefined,
     [ANNOTATIONS.unfinished]: content.isUnfinished ? 'true' : undefined,
-    [ANNOTATIONS.completions]: completions.join('\n') || undefined,
+    [ANNOTATIONS.completed]: steps.completed,
+    [ANNOTATIONS.started]: steps.started,
     [ANNOTATIONS.pendingHooks]: content.pendingHooks,
     [ANNOTATIONS.lockId]: lock?.id,
     [ANNOTATIONS.lockHolder]: lock?.holder,
@@ -187,6 +193,44 @@ export function formatInventory(content: InventoryContent, base: Mapping): KubeO
   };
 }
 
+function stepsToStore({ entries, steps = new Map() }: InventoryContent): StepRecords {
+  const listed = new Set(entries.map(identityKey));
+  const dropped = new Set(
+    [...steps.keys()].filter((key) => !listed.has(key)).slice(0, -MAX_UNLISTED_STEPS),
+  );
+  return new Map([...steps].filter(([key]) => !dropped.has(key)));
+}
+
+/** A JSON list, with one item for each provenance and the digests of its entries. */
+function formatKeptFrom({ entries, keptFrom }: InventoryContent): string | undefined {
+  if (!keptFrom?.size) return undefined;
+  const kept = entries.map(entryDigest).filter((digest) => keptFrom.has(digest));
+  const groups = groupBy(kept, (digest) =>
+    JSON.stringify(provenanceAnnotations(keptFrom.get(digest) ?? {})),
+  );
+  const items = [...groups].map(([text, digests]) => ({
+    ...(JSON.parse(text) as object),
+    entries: digests.join(''),
+  }));
+  return items.length > 0 ? JSON.stringify(items) : undefined;
+}
+
+export function entryDigest(entry: Identity): string {
+  return shortDigest(identityKey(entry));
+}
+
+export function shortDigest(text: string): string {
+  return hash('sha256', text, 'base64url').slice(0, DIGEST_LENGTH);
+}
+
+/** Where the last apply that declared an entry came from. */
+export function provenanceOfEntry(
+  { keptFrom, provenance }: Inventory,
+  entry: Identity,
+): Provenance {
+  return keptFrom?.get(entryDigest(entry)) ?? provenance;
+}
+
 export function addressOfInventory({ namespace, name }: InventoryName): Address {
   return { ...RESOURCE_GROUP, namespace, name };
 }
@@ -206,12 +250,4 @@ export function isSameOwner(left: InventoryOwner | undefined, right: InventoryOw
 
 export function describeOwner(owner: InventoryOwner): string {
   return `${owner.project} (workspace ${owner.workspace}, environment ${scopeName(owner)})`;
-}
-
-export function shortId({ id }: Commit): string {
-  return id.slice(0, 12);
-}
-
-export function describeCommit(commit: Commit): string {
-  return `${shortId(commit)} (${commit.time})`;
 }

@@ -19,18 +19,28 @@ import {
   formatInventory,
   pathOf,
 } from './inventory.ts';
+import type { Provenance } from './provenance.ts';
+import type { StepRecords } from './steps.ts';
 
 /** Entries are added and removed, never replaced, so that two writers lose nothing. */
 export interface Edit extends Partial<
   Pick<
     InventoryContent,
-    'appliedDigests' | 'sharedDigests' | 'fieldDigests' | 'commit' | 'isUnfinished' | 'lock'
+    | 'appliedDigests'
+    | 'sharedDigests'
+    | 'fieldDigests'
+    | 'provenance'
+    | 'isRolledBack'
+    | 'isUnfinished'
+    | 'lock'
   >
 > {
   readonly add?: readonly Identity[];
   readonly remove?: readonly Identity[];
-  /** Added to those that are recorded. An empty digest takes one out. */
-  readonly completions?: InventoryContent['completions'];
+  /** Each replaces the record of its key. */
+  readonly steps?: StepRecords;
+  /** By `entryDigest`. An entry with no provenance here goes back to that of the inventory. */
+  readonly keptFrom?: ReadonlyMap<string, Provenance | undefined>;
   readonly pendingHooks?: InventoryContent['pendingHooks'];
 }
 
@@ -197,16 +207,24 @@ export function isSameInventory(left: KubeObject | undefined, right: typeof left
 function edited(
   inventory: InventoryChoice | Inventory,
   current: Inventory | undefined,
-  { add = [], remove = [], ...fields }: Edit,
+  { add = [], remove = [], steps = new Map(), keptFrom = new Map(), ...fields }: Edit,
 ): KubeObject {
   const entries = new Map([...(current?.entries ?? []), ...add].map((it) => [identityKey(it), it]));
   for (const identity of remove) entries.delete(identityKey(identity));
-  fields.completions = new Map([...(current?.completions ?? []), ...(fields.completions ?? [])]);
+  const merged = {
+    entries: [...entries.values()],
+    steps: new Map([...(current?.steps ?? []), ...steps]),
+    keptFrom: new Map(
+      [...new Map([...(current?.keptFrom ?? []), ...keptFrom])].filter(
+        (it): it is [string, Provenance] => it[1] !== undefined,
+      ),
+    ),
+  };
   const { namespace, name, id } = inventory;
-  const empty = { appliedDigests: [], sharedDigests: [], commit: undefined, lock: undefined };
+  const empty = { appliedDigests: [], sharedDigests: [], provenance: {}, lock: undefined };
   const owner = 'object' in inventory ? (current ?? inventory).owner : inventory.owner;
   return formatInventory(
-    { ...empty, ...current, ...fields, namespace, name, id, owner, entries: [...entries.values()] },
+    { ...empty, ...current, ...fields, ...merged, namespace, name, id, owner },
     current?.object ?? { metadata: 'metadata' in inventory ? inventory.metadata : {} },
   );
 }

@@ -14,6 +14,9 @@ import { withAnnotation, withoutOwner } from './live.ts';
 
 const WAIT = 'nx-kpt.dev/wait';
 
+/** With the value `allow`, an object may be deleted though it is protected. */
+export const PRUNE = 'nx-kpt.dev/prune';
+
 /** On a live Job, the digest of the content that it was created from. */
 export const CONTENT_DIGEST = 'nx-kpt.dev/run-digest';
 
@@ -26,16 +29,20 @@ export const RUN_AS_HOOK = 'nx-kpt.dev/hook';
  */
 export interface Lifecycle {
   readonly kind: 'job' | 'hook';
-  /** Stands for its content. Secret fields are left out, so that it tells nothing about them. */
+  /** Its `contentDigest`. */
   readonly digest: string;
 }
 
 export function lifecycleOf(object: KubeObject): Lifecycle | undefined {
   const kind = kindOfLifecycle(object);
-  if (!kind) return undefined;
+  return kind && { kind, digest: contentDigest(object) };
+}
+
+/** Is the same whoever owns the object, and whatever its secret fields hold. */
+export function contentDigest(object: KubeObject): string {
   const unmarked = withAnnotation(withoutOwner(object), CONTENT_DIGEST, undefined);
   const [, content] = hideSecretFields(undefined, unmarked);
-  return { kind, digest: hash('sha256', writeYaml(content, { comments: false })).slice(0, 16) };
+  return hash('sha256', writeYaml(content, { comments: false })).slice(0, 16);
 }
 
 export function hasHookEvents(object: KubeObject): boolean {
@@ -59,6 +66,16 @@ export function invalidWait({ object, file, line }: Resource): DiagnosticError |
   return new DiagnosticError('wait-invalid', `${describeObject(object)} has ${WAIT}: ${value}.`, {
     at: { file, line },
     remedy: 'Its only value is "complete", and only a Job can have it.',
+  });
+}
+
+export function invalidPrune({ object, file, line }: Resource): DiagnosticError | undefined {
+  const value = annotationOf(object, PRUNE);
+  if (value === undefined || value === 'allow') return undefined;
+  return new DiagnosticError('prune-invalid', `${describeObject(object)} has ${PRUNE}: ${value}.`, {
+    at: { file, line },
+    remedy:
+      'Its only value is "allow". To keep an object, annotate it with cli-utils.sigs.k8s.io/on-remove: keep.',
   });
 }
 

@@ -6,10 +6,12 @@ import {
   groupOf,
 } from '../../kubernetes/object.ts';
 import { REMOVALS } from '../../kubernetes/removed-apis.ts';
+import { splitList } from '../../package/annotations.ts';
 import {
   type Mapping,
   ensureMapping,
   equal,
+  listAt,
   mappingAt,
   mappingsAt,
   stringAt,
@@ -59,12 +61,39 @@ export function isTerminating(live: KubeObject): boolean {
   return live.metadata.deletionTimestamp !== undefined;
 }
 
-/** Whether an object asks to stay in the cluster when it leaves its package. */
-export function hasKeepAnnotation(live: KubeObject): boolean {
+/** Whether kpt, Helm, Argo CD, Flux or kapp has been told never to delete an object. */
+export function hasKeepMark(live: KubeObject): boolean {
+  const fluxMark = 'kustomize.toolkit.fluxcd.io/prune';
   return (
     annotationOf(live, 'cli-utils.sigs.k8s.io/on-remove') === 'keep' ||
-    annotationOf(live, 'client.lifecycle.config.k8s.io/deletion') === 'detach'
+    annotationOf(live, 'client.lifecycle.config.k8s.io/deletion') === 'detach' ||
+    annotationOf(live, 'helm.sh/resource-policy')?.trim().toLowerCase() === 'keep' ||
+    argoSyncOptionsOf(live).some((option) => /^(Prune|Delete)=false$/i.test(option)) ||
+    [annotationOf(live, fluxMark), stringAt(live, 'metadata', 'labels', fluxMark)].some(
+      (it) => it?.toLowerCase() === 'disabled',
+    ) ||
+    annotationOf(live, 'kapp.k14s.io/delete-strategy') === 'orphan'
   );
+}
+
+export function argoSyncOptionsOf(live: KubeObject): string[] {
+  return splitList(annotationOf(live, 'argocd.argoproj.io/sync-options'));
+}
+
+/** The API groups under k8s.io that need no CRD. */
+const BUILT_IN_GROUP =
+  /^(admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery|events|flowcontrol\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage)\.k8s\.io$/;
+
+export function isCustomGroup(group: string): boolean {
+  return group.includes('.') && !BUILT_IN_GROUP.test(group);
+}
+
+/** The finalizers of a custom object. With those, its operator deletes what the object stands for. */
+export function operatorFinalizersOf(live: KubeObject): string[] {
+  if (!isCustomGroup(groupOf(live.apiVersion))) return [];
+  return listAt(live, 'metadata', 'finalizers')
+    .filter((it) => typeof it === 'string')
+    .filter((it) => it !== 'foregroundDeletion' && it !== 'orphan');
 }
 
 /** An object without what changes when nobody has changed it. */

@@ -17,12 +17,22 @@ export interface ChangeOptions extends WaitOptions {
   readonly lockHolder: string;
 }
 
-export interface ApplyOptions extends ChangeOptions {
+/** The flags with which a user allows a deletion. */
+export interface Consent {
+  readonly pruneProtected: boolean;
+  readonly forcePrune: boolean;
+}
+
+export interface ApplyOptions extends ChangeOptions, Consent {
   readonly prune: boolean;
   readonly adopt: boolean;
   readonly forceConflicts: boolean;
   readonly allowEmpty: boolean;
-  readonly pruneProtected: boolean;
+  readonly reapply: boolean;
+  /** What to do about a Job or hook that was started, and whose end cannot be known. */
+  readonly unknownJobs?: 'rerun' | 'skip';
+  /** Is the same for all the packages of one run. */
+  readonly runId?: string;
   readonly refuseOlder: boolean;
   /** How many revisions to keep. */
   readonly history?: number;

@@ -12,7 +12,16 @@ import {
 import { reachableFrom } from '../../support/graph.ts';
 import { stringAt } from '../../yaml/value.ts';
 import { RESOURCE_GROUP } from '../inventory/inventory.ts';
-import { hasKeepAnnotation, isTerminating, ownerOf, parentUidsOf, uidOf } from '../model/live.ts';
+import {
+  hasKeepMark,
+  isStatefulSet,
+  isTerminating,
+  operatorFinalizersOf,
+  ownerOf,
+  parentUidsOf,
+  uidOf,
+} from '../model/live.ts';
+import type { Candidate } from './observation.ts';
 
 /** Volume claims, and the controller that can stand between them and a deleted object. */
 const DEPENDENT_KINDS = [
@@ -32,7 +41,10 @@ export async function contentsOf(
   if (!isCrd(live) && !isNamespace(live)) return [];
   const namespace = isCrd(live) ? '' : live.metadata.name;
   const kinds = await kindsIn(cluster, live);
-  const options = { metadataOnly: true, filter: isManaged };
+  const options = {
+    metadataOnly: true,
+    filter: (it: KubeObject) => !isTerminating(it) && (isCrd(live) || mayBeMissed(it)),
+  };
   const lists = await Promise.all(
     kinds.map((served) => cluster.list(served, namespace, options).catch(ignoring(403, 404))),
   );
@@ -80,9 +92,14 @@ async function kindsIn(cluster: Cluster, live: KubeObject): Promise<ServedKind[]
   return served ? [served] : [];
 }
 
-function isManaged(object: KubeObject): boolean {
-  const isMarked = ownerOf(object) !== undefined || hasKeepAnnotation(object);
-  return !isTerminating(object) && (isMarked || object.kind === RESOURCE_GROUP.kind);
+/** Most of a Namespace's objects are made by controllers, and nobody misses those. */
+function mayBeMissed(object: KubeObject): boolean {
+  return (
+    ownerOf(object) !== undefined ||
+    hasKeepMark(object) ||
+    operatorFinalizersOf(object).length > 0 ||
+    [RESOURCE_GROUP.kind, 'PersistentVolumeClaim'].includes(object.kind)
+  );
 }
 
 function nameOfKind({ apiVersion, kind }: ServedKind): string {
@@ -91,4 +108,16 @@ function nameOfKind({ apiVersion, kind }: ServedKind): string {
 
 function placeholderFor({ group, kind, namespace, name }: Identity): KubeObject {
   return { apiVersion: group ? `${group}/v1` : 'v1', kind, metadata: { namespace, name } };
+}
+
+/** An object that is to be deleted and created again. A StatefulSet then leaves its claims behind. */
+export async function candidateToRecreate(
+  cluster: Cluster,
+  identity: Identity,
+  live: KubeObject,
+): Promise<Candidate> {
+  const base = { identity, listedBy: [], users: [] };
+  if (isStatefulSet(live)) return { ...base, live: { ...live, spec: {} }, cascade: [] };
+  const dependents = dependentsOf(live, await possibleDependentsIn(cluster, identity.namespace));
+  return { ...base, live, cascade: dependents.map((object) => ({ object, isListed: false })) };
 }

@@ -13,6 +13,8 @@ import { type OtherPackages, packageOf } from './other-packages.ts';
 export interface ClusterPackagesOptions {
   /** Leaves out the units of this run, which is destroying them. */
   readonly exceptRun?: boolean;
+  /** Leaves out the packages of these names, which have moved to another cluster. */
+  readonly except?: readonly string[];
   /** Environments to treat like the unit's own. */
   readonly alsoIn?: readonly Scope[];
 }
@@ -38,7 +40,7 @@ function createCache(): Map<string, Promise<ClusterPackages>> {
 async function readAll(
   others: OtherPackages,
   unit: DeployUnit,
-  { exceptRun, alsoIn = [] }: ClusterPackagesOptions,
+  { exceptRun, except = [], alsoIn = [] }: ClusterPackagesOptions,
 ): Promise<ClusterPackages> {
   const leaving = new Set(exceptRun ? await others.unitsInRun() : []);
   const readable: ClusterPackage[] = [];
@@ -48,7 +50,8 @@ async function readAll(
   }));
   const add = async ({ name }: Package, scope: Scope): Promise<void> => {
     const other = await others.unit(name, scope);
-    if (leaving.has(other)) return;
+    if (leaving.has(other) || (except.includes(name) && scopeName(scope) === scopeName(unit.scope)))
+      return;
     const declarations = await others.declarationsOf(other);
     const isUsable = !((await attemptAsync(() => inventoriesOf(others, other))) instanceof Error);
     readable.push({ name, declarations, inventory: isUsable ? other.inventory : undefined });

@@ -1,7 +1,9 @@
 import { type Identity, identityKey } from '../../kubernetes/object.ts';
-import { scopeName } from '../../package/scope.ts';
-import { filterAsync } from '../../support/collections.ts';
+import { type Scope, scopeName } from '../../package/scope.ts';
+import { filterAsync, unique } from '../../support/collections.ts';
 import { DiagnosticError, formatLocation } from '../../support/diagnostic.ts';
+import type { Manifest } from '../desired/manifests.ts';
+import type { InventoryCache } from '../inventory/cache.ts';
 import type { InventoryChoice } from '../inventory/choice.ts';
 import {
   ID_LABEL,
@@ -10,9 +12,10 @@ import {
   isSameOwner,
   pathOf,
 } from '../inventory/inventory.ts';
+import type { Provenance } from '../inventory/provenance.ts';
 import { checkVersion } from '../inventory/store.ts';
 import type { DeployUnit } from '../unit.ts';
-import type { OtherPackages } from './other-packages.ts';
+import { type OtherPackages, packageOf } from './other-packages.ts';
 
 /** Some inventories that are treated as one. */
 export interface InventorySet {
@@ -49,12 +52,18 @@ export async function inventoriesOf(
   const current = known.at(pathOf(choice));
   if (choice.at && !isSameOwner(current?.owner, choice.owner)) await refuseCopy(others, unit);
   if (current) refuseOtherId(choice, current);
-  if (current && !adopt) refuseOtherOwner(others, choice, current);
+  if (current && !adopt) {
+    await refuseOtherOwner(others, choice, current);
+    refuseOtherRepository(others, current);
+  }
 
-  const former = known
+  const namesakes = known
     .ofProject(unit.name)
     .filter((it) => it !== current && isSameOwner(it.owner, choice.owner))
     .filter((it) => !others.choicesIn(unit.scope).byPath.has(pathOf(it)));
+  const former = namesakes.filter(
+    ({ provenance }) => others.checkout.repositoryOf(provenance) !== 'other',
+  );
   return { ...inventorySet(current ? [current, ...former] : former, choice.id), current };
 }
 
@@ -90,14 +99,15 @@ function refuseOtherId(choice: InventoryChoice, { id }: Inventory): void {
 }
 
 /** Another workspace or environment keeps its inventory, even after its package was renamed. */
-function refuseOtherOwner(
+async function refuseOtherOwner(
   others: OtherPackages,
   choice: InventoryChoice,
-  { owner }: Inventory,
-): void {
+  { owner, provenance }: Inventory,
+): Promise<void> {
   if (!owner) return;
   const isOtherScope =
-    scopeName(owner) !== scopeName(choice.owner) && others.environments.includes(owner.environment);
+    scopeName(owner) !== scopeName(choice.owner) &&
+    !(await isRemovedEnvironment(others, owner, provenance));
   if (owner.workspace === choice.owner.workspace && !isOtherScope) return;
   throw new DiagnosticError(
     'inventory-foreign',
@@ -105,7 +115,49 @@ function refuseOtherOwner(
     {
       at: choice.at,
       remedy:
-        'Remove it from this package, which then gets one of its own. Or take it over with --adopt, which prunes what this package does not declare.',
+        'Remove it from this package, which then gets one of its own. Or take it over with --adopt, which prunes what this checkout has seen removed.',
     },
   );
+}
+
+/** The one inventory that lists some of a unit's objects and whose package has left this scope. */
+export function findPredecessor(
+  others: OtherPackages,
+  unit: DeployUnit,
+  known: InventoryCache,
+  { inventories, manifests }: { inventories: PackageInventories; manifests: readonly Manifest[] },
+): Inventory | undefined {
+  const hasLeft = (it: Inventory): boolean =>
+    it !== inventories.current &&
+    (inventories.inventories.includes(it) ||
+      (it.owner?.workspace === others.workspaceId &&
+        scopeName(it.owner) === scopeName(unit.scope) &&
+        !packageOf(others, it.owner)));
+  const found = unique(manifests.flatMap(({ key }) => known.listing(key))).filter(hasLeft);
+  return found.length === 1 ? found[0] : undefined;
+}
+/** Two repositories with one name in package.json derive the same inventories. */
+function refuseOtherRepository(
+  { checkout, workspaceId }: OtherPackages,
+  inventory: Inventory,
+): void {
+  if (checkout.repositoryOf(inventory.provenance) !== 'other') return;
+  throw new DiagnosticError(
+    'inventory-foreign',
+    `the inventory ${pathOf(inventory)} in the cluster was written from another git repository, whose workspace is named "${workspaceId}" too.`,
+    {
+      at: { file: 'nx.json' },
+      remedy:
+        'Give this workspace a name of its own, with the plugin option "workspaceId". If the package has moved to this repository, take it over with --adopt.',
+    },
+  );
+}
+
+/** An environment that nx.json lacks is gone only if the checkout has seen it. A branch may predate it. */
+export async function isRemovedEnvironment(
+  { environments, checkout }: OtherPackages,
+  { environment }: Scope,
+  applied: Provenance = {},
+): Promise<boolean> {
+  return !environments.includes(environment) && (await checkout.standingTo(applied)) === 'ahead';
 }

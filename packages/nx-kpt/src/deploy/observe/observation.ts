@@ -4,10 +4,14 @@ import type { Declarations } from '../desired/declarations.ts';
 import type { ValueSources } from '../desired/late-values.ts';
 import type { Manifest } from '../desired/manifests.ts';
 import type { Inventory, InventoryOwner } from '../inventory/inventory.ts';
+import type { Commit } from '../inventory/provenance.ts';
+import type { StepRecords } from '../inventory/steps.ts';
 import type { DeployUnit, Desired } from '../unit.ts';
 import type { ClusterPackages } from './cluster-packages.ts';
+import type { Reservation } from './environments.ts';
 import type { InventorySet, PackageInventories } from './inventories.ts';
 import type { IncompletePackage } from './other-packages.ts';
+import type { Occasion } from './unproven.ts';
 
 // All that the planner knows. observe/ gathers it, so that planning itself reads nothing.
 
@@ -24,8 +28,17 @@ export interface Observation {
   readonly autoscaled: ReadonlySet<string>;
   /** Set if any manifest has late values. */
   readonly valueSources?: ValueSources;
-  /** By key, the content digest with which a Job or hook last completed. */
-  readonly completions: ReadonlyMap<string, string>;
+  readonly steps: StepRecords;
+  /** For an instance: by key, the objects that it may not write. */
+  readonly reservations: ReadonlyMap<string, Reservation>;
+  /** The inventory that the package had before it was moved or renamed. */
+  readonly predecessor?: Inventory;
+  /** The inventory that tells how the last apply ended: the package's own, or else its predecessor. */
+  readonly lastApply?: Inventory;
+  /** Set if the checkout is older than the commit that was last applied. */
+  readonly downgrade?: { readonly from: Commit; readonly to: Commit };
+  /** What rollbacks have taken away since the last successful apply. */
+  readonly takenAway: readonly string[];
   readonly removal: RemovalObservation;
 }
 
@@ -37,7 +50,8 @@ export interface OtherOwner {
   readonly owner?: InventoryOwner;
   /** Whether the object's annotation names this inventory. */
   readonly isOwner: boolean;
-  readonly relation: 'same scope' | 'other scope' | 'removed environment' | 'foreign';
+  /** Between two instances it is `other scope`. Only a real environment sees an `instance`. */
+  readonly relation: 'same scope' | 'other scope' | 'instance' | 'removed environment' | 'foreign';
   /** Whether the package of that inventory has left this workspace. */
   readonly isOrphan?: boolean;
   readonly declaration?: OwnerDeclaration;
@@ -55,6 +69,11 @@ export type OwnerDeclaration =
 
 /** The entries that some inventories are to drop. */
 export interface RemovalObservation {
+  readonly occasion: Occasion;
+  /** By key, why this checkout cannot show that an entry is its own to delete. */
+  readonly unproven: ReadonlyMap<string, string>;
+  /** The entries whose objects are gone, and that have the record of a Job or hook. */
+  readonly records?: readonly Identity[];
   readonly entries: readonly Identity[];
   /** Those of the entries whose objects exist, and are still those inventories' own. */
   readonly candidates: readonly Candidate[];

@@ -1,26 +1,28 @@
 import type { LiveObjects } from '../../cluster/cluster.ts';
 import { type Manifest, manifestsOf } from '../desired/manifests.ts';
-import { recordedCompletions } from '../inventory/completions.ts';
+import { RevisionStore } from '../history/store.ts';
+import { takenAwayIn } from '../history/taken-away.ts';
 import { pathOf } from '../inventory/inventory.ts';
 import { isTerminating, uidOf } from '../model/live.ts';
 import type { ApplyOptions } from '../model/options.ts';
 import { waitUntilGone } from '../readiness/wait.ts';
 import type { DeployUnit, Desired } from '../unit.ts';
 import { autoscaledWorkloads } from './autoscalers.ts';
-import { ClusterPackages } from './cluster-packages.ts';
-import { findClusterPackages } from './find-cluster-packages.ts';
-import { inventoriesOf } from './inventories.ts';
+import { observeReservations } from './environments.ts';
+import { findPredecessor, inventoriesOf } from './inventories.ts';
 import { observeLateValues } from './late-values.ts';
 import type { Observation, RemovalObservation } from './observation.ts';
 import { observeOtherOwners } from './other-owners.ts';
 import type { OtherPackages } from './other-packages.ts';
-import { findCandidates } from './removal.ts';
+import { observeRemoval } from './removal.ts';
+import { observeSteps } from './steps.ts';
+import type { Occasion } from './unproven.ts';
 
 /** A list that another package of the batch asked for this recently will do for this one too. */
 const SHARED_LIST_MILLISECONDS = 5000;
 const ROLLING_KINDS = new Set(['DaemonSet', 'Deployment', 'StatefulSet']);
 
-const NOTHING_TO_REMOVE = { entries: [], candidates: [], clusterPackages: new ClusterPackages() };
+const OCCASIONS = { render: 'prune', revision: 'rollback', snapshot: 'undo' } as const;
 
 type Declared = Pick<Observation, 'inventories' | 'manifests' | 'live'>;
 
@@ -43,20 +45,35 @@ export async function observe(
 
   const resolved = await observeLateValues(others, unit, desired, manifests, live);
   const declared = { ...resolved, inventories, live };
+  const predecessor = findPredecessor(others, unit, known, declared);
+  const lastApply = inventories.current ?? predecessor;
+  const { source, provenance } = desired.origin;
+  const standing =
+    lastApply && source === 'render'
+      ? await others.checkout.standingTo(lastApply.provenance)
+      : 'ahead';
+  const [from, to] = [lastApply?.provenance.commit, provenance.commit];
+  const countsPast = standing !== 'ahead' || lastApply?.isRolledBack === true;
+  const steps = await observeSteps({ ...declared, unit, countsPast }, options);
+  const resized = [...steps].flatMap(([key, { started }]) =>
+    started?.replicas === undefined ? [] : key,
+  );
+  const mayReapply = lastApply?.isRolledBack && source === 'render' && options.history;
   return {
     ...declared,
     unit,
     desired,
+    steps,
+    predecessor,
+    lastApply,
+    downgrade: standing === 'behind' && from && to ? { from, to } : undefined,
+    takenAway: mayReapply
+      ? takenAwayIn(await new RevisionStore(unit.cluster, lastApply).list())
+      : [],
     otherOwners: await observeOtherOwners(others, unit, declared),
-    autoscaled: await autoscaledWorkloads(others, unit, declared),
-    completions: recordedCompletions(
-      known,
-      manifests.map(({ key }) => key),
-      inventories.current,
-    ),
-    removal: options.prune
-      ? await observePrune(others, unit, declared, options)
-      : NOTHING_TO_REMOVE,
+    reservations: await observeReservations(others, unit, manifests),
+    autoscaled: new Set([...resized, ...(await autoscaledWorkloads(others, unit, declared))]),
+    removal: await observePrune(others, unit, declared, OCCASIONS[source], options),
   };
 }
 
@@ -65,29 +82,24 @@ async function observePrune(
   others: OtherPackages,
   unit: DeployUnit,
   { inventories, manifests, live }: Declared,
-  { wait }: ApplyOptions,
+  occasion: Occasion,
+  { prune, wait }: ApplyOptions,
 ): Promise<RemovalObservation> {
   const declared = new Set(manifests.map(({ key }) => key));
   const entries = [...inventories.entries]
-    .filter(([key]) => !declared.has(key))
+    .filter(([key]) => prune && !declared.has(key))
     .map(([, identity]) => identity);
-  if (entries.length === 0) return NOTHING_TO_REMOVE;
+  const query = { inventories, entries, declared: [...live.values()], occasion, staying: {} };
+  const removal = await observeRemoval(others, unit, query);
+  if (entries.length === 0) return removal;
 
   const rollouts = manifests.flatMap(({ key, object }) => {
     const workload = live.get(key);
     const isAwaited = wait && workload && ROLLING_KINDS.has(object.kind);
     return isAwaited ? [[uidOf(workload), object] as const] : [];
   });
-  const candidates = await findCandidates(unit, {
-    inventories,
-    entries,
-    declared: [...live.values()],
-  });
   return {
-    entries,
-    candidates,
-    clusterPackages:
-      candidates.length > 0 ? await findClusterPackages(others, unit) : new ClusterPackages(),
+    ...removal,
     declarations: await others.declarationsOf(unit),
     incomplete: (await others.incompletePackages()).find(({ root }) => root === unit.root),
     rollouts: new Map(rollouts),

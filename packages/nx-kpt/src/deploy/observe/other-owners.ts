@@ -5,6 +5,7 @@ import type { Manifest } from '../desired/manifests.ts';
 import type { Inventory, InventoryOwner } from '../inventory/inventory.ts';
 import { ownerOf } from '../model/live.ts';
 import type { DeployUnit } from '../unit.ts';
+import { isRemovedEnvironment } from './inventories.ts';
 import type { Observation, OtherOwner, OwnerDeclaration } from './observation.ts';
 import { type OtherPackages, packageOf } from './other-packages.ts';
 
@@ -47,9 +48,18 @@ async function describe(
   source: Pick<OtherOwner, 'id' | 'inventory' | 'isOwner'>,
 ): Promise<OtherOwner> {
   const owner = ownerOfInventory(others, unit, source.id, source.inventory);
-  if (owner?.workspace !== others.workspaceId) return { ...source, owner, relation: 'foreign' };
-  if (!others.environments.includes(owner.environment))
+  const provenance = source.inventory?.provenance ?? {};
+  if (
+    owner?.workspace !== others.workspaceId ||
+    others.checkout.repositoryOf(provenance) === 'other'
+  )
+    return { ...source, owner, relation: 'foreign' };
+  if (owner.instance !== undefined && unit.scope.instance === undefined)
+    return { ...source, owner, relation: 'instance' };
+  if (await isRemovedEnvironment(others, owner, provenance))
     return { ...source, owner, relation: 'removed environment', isOrphan: true };
+  if (!others.environments.includes(owner.environment))
+    return { ...source, owner, relation: 'other scope', declaration: UNKNOWN };
 
   const relation = scopeName(owner) === scopeName(unit.scope) ? 'same scope' : 'other scope';
   const incomplete = (await others.incompletePackages()).filter((it) =>
@@ -73,9 +83,7 @@ function ownerOfInventory(
   const recorded = inventory?.owner;
   const isElsewhere =
     recorded &&
-    (recorded.workspace !== others.workspaceId ||
-      (scopeName(recorded) !== scopeName(scope) &&
-        others.environments.includes(recorded.environment)));
+    (recorded.workspace !== others.workspaceId || scopeName(recorded) !== scopeName(scope));
   if (isElsewhere) return recorded;
   return others.choicesIn(scope).byId.get(id)?.[0]?.owner ?? recorded;
 }

@@ -1,12 +1,13 @@
 import type { Cluster } from '../../cluster/cluster.ts';
-import type { Resource } from '../../kubernetes/object.ts';
+import type { Identity, Resource } from '../../kubernetes/object.ts';
 import type { Scope } from '../../package/scope.ts';
 import type { SecretMasker } from '../../secrets/masker.ts';
 import type { Shared } from '../../support/collections.ts';
 import { DiagnosticError, attemptAsync } from '../../support/diagnostic.ts';
 import type { Declarations } from '../desired/declarations.ts';
 import type { InventoryChoice } from '../inventory/choice.ts';
-import type { Commit, InventoryOwner } from '../inventory/inventory.ts';
+import type { Inventory, InventoryOwner } from '../inventory/inventory.ts';
+import type { Provenance } from '../inventory/provenance.ts';
 import type { DeployUnit, Package } from '../unit.ts';
 
 /**
@@ -30,8 +31,13 @@ export interface OtherPackages {
   choicesIn(scope: Scope): ChoiceIndex;
   unit(name: string, scope: Scope): Promise<DeployUnit>;
   declarationsOf(unit: DeployUnit): Promise<Declarations>;
+  /** The objects of a package, each in its namespace, even if its variables and artifacts are missing. */
+  identitiesOf(name: string, scope: Scope): Promise<readonly Identity[]>;
+  hasInstances(environment: string): boolean;
   /** Whether a package may go to this cluster. */
   goesTo(cluster: Cluster, name: string, scope: Scope): Promise<boolean>;
+  /** Whether the package of an inventory on this cluster has been moved to another, and applied there. */
+  hasMovedFrom(cluster: Cluster, inventory: Inventory): Promise<boolean>;
   /** Whether a variable or an artifact supplies a value, so that another run may render it otherwise. */
   hasRuntimeValues(name: string, scope: Scope): boolean;
   /** For a package that does not render: whether its text leaves room for an object of a name. */
@@ -47,10 +53,23 @@ export interface ChoiceIndex {
   readonly byPath: ReadonlyMap<string, readonly InventoryChoice[]>;
 }
 
-/** What git knows of the files that are being deployed. */
+/** `ahead` if the checkout has a commit in its past, and `behind` if it is known to be older than that. */
+export type Standing = 'ahead' | 'behind' | 'apart';
+
+/** What this checkout's git history shows about an earlier apply. No answer depends on a date. */
 export interface Checkout {
-  commit(): Commit | undefined;
-  isOlderThan(commit: Commit): Promise<boolean>;
+  /** Whether that apply came from this repository. A shallow clone may be unable to tell. */
+  repositoryOf(applied: Provenance): 'same' | 'other' | 'unknown';
+  standingTo(applied: Provenance): Promise<Standing>;
+  /** Those of the objects that this checkout once declared, as that apply did, and so has seen removed. */
+  seenRemoved(
+    applied: Provenance,
+    owner: InventoryOwner,
+    objects: readonly Identity[],
+    defaultNamespace: string,
+  ): Promise<readonly Identity[]>;
+  /** Whether the clone lacks its older history. */
+  isShallow(): boolean;
 }
 
 /** A package that the repository has, and of which this checkout shows only a part, or nothing. */

@@ -16,14 +16,14 @@ import { poll } from '../../support/poll.ts';
 import { type Value, equal, mappingsAt } from '../../yaml/value.ts';
 import type { Manifest } from '../desired/manifests.ts';
 import { managersOf } from '../fields/managers.ts';
-import { recordedCompletions } from '../inventory/completions.ts';
 import { isTerminating, ownerOf } from '../model/live.ts';
 import type { ApplyOptions } from '../model/options.ts';
 import { waitUntilReady } from '../readiness/wait.ts';
-import type { DeployUnit } from '../unit.ts';
+import { type DeployUnit, lastSeenInventory } from '../unit.ts';
 import { findClusterPackages } from './find-cluster-packages.ts';
 import type { Observation } from './observation.ts';
 import type { OtherPackages } from './other-packages.ts';
+import { recordOf } from './steps.ts';
 
 /** An operator may install a CRD a moment after it is ready. */
 const UNKNOWN_KIND_SECONDS = 15;
@@ -130,7 +130,8 @@ export class Prerequisites {
   async #hasRun(key: string): Promise<boolean> {
     const { unit } = this.#context;
     const known = await unit.inventories.load(unit.inventory.namespace);
-    if (!recordedCompletions(known, [key]).has(key)) return false;
+    const record = recordOf(known, key, await lastSeenInventory(unit));
+    if (!record || record.started || record.done.length === 0) return false;
     // Its package may be about to run it again, with other content.
     this.#request(key);
     return true;

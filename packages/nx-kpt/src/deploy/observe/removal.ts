@@ -11,8 +11,12 @@ import type { ClusterClient } from '../inventory/store.ts';
 import { isTerminating, ownerOf, uidOf } from '../model/live.ts';
 import type { DeployUnit } from '../unit.ts';
 import { contentsOf, dependentsOf, possibleDependentsIn } from './cascade.ts';
+import { ClusterPackages } from './cluster-packages.ts';
+import { type ClusterPackagesOptions, findClusterPackages } from './find-cluster-packages.ts';
 import type { InventorySet } from './inventories.ts';
-import type { Candidate } from './observation.ts';
+import type { Candidate, RemovalObservation } from './observation.ts';
+import type { OtherPackages } from './other-packages.ts';
+import { type Occasion, findUnproven } from './unproven.ts';
 import { findUsers } from './users.ts';
 
 export interface CandidateQuery {
@@ -23,6 +27,39 @@ export interface CandidateQuery {
   readonly declared?: readonly KubeObject[];
   /** Inventories that this run deletes. */
   readonly beingDeleted?: InventorySet;
+}
+
+export interface RemovalQuery extends CandidateQuery {
+  readonly occasion: Occasion;
+  /** Which packages stay on the cluster, and can take objects over. By default none do. */
+  readonly staying?: ClusterPackagesOptions;
+}
+
+/** Reads all that decides whether some entries' objects may be deleted. */
+export async function observeRemoval(
+  others: OtherPackages,
+  unit: DeployUnit,
+  query: RemovalQuery,
+): Promise<RemovalObservation> {
+  const { inventories, entries, beingDeleted, occasion, staying } = query;
+  const candidates = await findCandidates(unit, query);
+  const existing = new Set(candidates.map(({ identity }) => identityKey(identity)));
+  const hasRecord = (key: string): boolean =>
+    !existing.has(key) && inventories.inventories.some(({ steps }) => steps?.has(key));
+  const records = entries.filter((entry) => hasRecord(identityKey(entry)));
+  const toDecide = [...candidates.map(({ identity }) => identity), ...records];
+  return {
+    entries,
+    candidates,
+    records,
+    beingDeleted,
+    occasion,
+    unproven: await findUnproven(others, unit, inventories, toDecide, occasion),
+    clusterPackages:
+      staying && toDecide.length > 0
+        ? await findClusterPackages(others, unit, staying)
+        : new ClusterPackages(),
+  };
 }
 
 /** Other inventories may have come to list an object since the run began. */
@@ -48,8 +85,11 @@ export async function findCandidates(
   const known = await unit.inventories.load(namespace, since);
   const stays = ({ id }: Inventory): boolean =>
     !inventories.ids.has(id) && !beingDeleted?.ids.has(id);
+  // An instance never inherits from a real environment.
   const isOtherScope = ({ owner }: Inventory): boolean =>
-    owner?.workspace === self.workspace && scopeName(owner) !== scopeName(self);
+    owner?.workspace === self.workspace &&
+    (owner.instance === undefined || self.instance !== undefined) &&
+    scopeName(owner) !== scopeName(self);
   const isListed = (object: KubeObject): boolean =>
     declaredUids.has(uidOf(object)) || known.listing(identityKey(identityOf(object))).some(stays);
   const listedElsewhere = lazy(() =>

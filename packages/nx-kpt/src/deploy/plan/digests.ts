@@ -1,12 +1,11 @@
-import { hash } from 'node:crypto';
 import type { KubeObject } from '../../kubernetes/object.ts';
 import { type Manifest, bodyOf } from '../desired/manifests.ts';
-import { DIGEST_LENGTH } from '../inventory/inventory.ts';
+import { shortDigest } from '../inventory/inventory.ts';
 import { contentOf, withoutOwner } from '../model/live.ts';
 
 /** Equal only if both the manifest and the object are as they were: then applying is a no-op. */
 export function appliedDigest({ object }: Manifest, live: KubeObject): string {
-  return digestOf(bodyOf(object) + JSON.stringify(contentOf(live)));
+  return shortDigest(bodyOf(object) + JSON.stringify(contentOf(live)));
 }
 
 /**
@@ -14,7 +13,7 @@ export function appliedDigest({ object }: Manifest, live: KubeObject): string {
  * of the inventory from testing guesses at a secret.
  */
 export function sharedDigest({ object }: Manifest, live: KubeObject): string {
-  return digestOf(JSON.stringify([withoutOwner(object), live.metadata.uid]));
+  return shortDigest(JSON.stringify([withoutOwner(object), live.metadata.uid]));
 }
 
 /**
@@ -22,9 +21,5 @@ export function sharedDigest({ object }: Manifest, live: KubeObject): string {
  * field from our field manager, and this is then the only sign that it came from the manifest.
  */
 export function fieldDigest(objectKey: string, path: readonly string[]): string {
-  return digestOf([objectKey, ...path].join('\n'));
-}
-
-function digestOf(text: string): string {
-  return hash('sha256', text, 'base64url').slice(0, DIGEST_LENGTH);
+  return shortDigest([objectKey, ...path].join('\n'));
 }

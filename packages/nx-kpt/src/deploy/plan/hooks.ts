@@ -1,9 +1,12 @@
+import { hash } from 'node:crypto';
 import { hookEventsOf } from '../../helm/hook-events.ts';
 import { type KubeObject, annotationOf, isCrd, isNamespace } from '../../kubernetes/object.ts';
 import { reachableFrom } from '../../support/graph.ts';
 import { isHook } from '../desired/manifests.ts';
 import type { HookEvent } from '../inventory/inventory.ts';
-import { hasSameContent, ownerOf } from '../model/live.ts';
+import { NO_RECORD } from '../inventory/steps.ts';
+import { contentDigest, mustComplete } from '../model/lifecycle.ts';
+import { hasSameContent } from '../model/live.ts';
 import type { Observation } from '../observe/observation.ts';
 import { withoutDeploymentMarks } from './helm-release.ts';
 import { type DraftPlan, type DryRunResults, type Plan, type Step, isRollback } from './plan.ts';
@@ -16,32 +19,36 @@ const KIND_ORDER = [
   ...'ClusterRole ClusterRoleBinding Role RoleBinding Service Pod Job'.split(' '),
 ];
 
-/** The step of a hook that is not run. What an earlier owner left of it is marked as ours. */
-export function idleHookStep(
-  observation: Observation,
-  base: Pick<Step, 'manifest' | 'prerequisites' | 'ownership'>,
-): Step {
-  const { manifest, ownership } = base;
-  const live = observation.live.get(manifest.key);
-  const isTaken =
-    live && ownerOf(live) !== ownerOf(manifest.object) && ownership.sharedWith.length === 0;
-  return { ...base, action: isTaken ? 'hold' : 'skip', live };
-}
-
 /** Puts the hooks that are due around the other steps. Only a dry run tells whether any are. */
 export function scheduleHooks(plan: DraftPlan, dryRunResults: DryRunResults): Plan {
-  const hooks = plan.stages.flat().filter(({ manifest }) => isHook(manifest));
+  const hooks = plan.stages
+    .flat()
+    .filter(({ action, manifest }) => isHook(manifest) && action !== 'use');
   const hookEvent =
     hooks.length > 0 && !isRollback(plan.observation)
       ? eventOf(plan, dryRunResults, hooks)
       : undefined;
   if (!hookEvent) return { ...plan, dryRunResults };
 
+  // An install's hooks run once. An upgrade's run again for other content, which they may depend on.
+  const content =
+    hookEvent === 'upgrade'
+      ? plan.observation.manifests
+          .map((it) => contentDigest(it.unresolved ?? it.object))
+          .sort()
+          .join()
+      : '';
   const due = (hook: `${'pre' | 'post'}-${HookEvent}`): Step[] =>
     hooks
       .filter(({ manifest }) => hookEventsOf(manifest.object).includes(hook))
       .sort((left, right) => compareHooks(left.manifest.object, right.manifest.object))
-      .map((step) => ({ ...step, action: 'run', hook }));
+      .map((step): Step => ({
+        ...step,
+        action: 'run',
+        hook,
+        successDigest: digestOfRun(step, hook, content),
+      }))
+      .filter((step) => !hasSucceeded(plan.observation, step));
   const [pre, post] = [due(`pre-${hookEvent}`), due(`post-${hookEvent}`)];
   const running = new Set([...pre, ...post].map(({ manifest }) => manifest.key));
   const others = plan.stages.map((stage) => stage.filter((it) => !running.has(it.manifest.key)));
@@ -55,15 +62,39 @@ export function scheduleHooks(plan: DraftPlan, dryRunResults: DryRunResults): Pl
   return { ...plan, dryRunResults, hookEvent, stages: stages.filter(({ length }) => length > 0) };
 }
 
+/** Only a Job or a Pod does work. Other hooks are created again whenever one of those may need them. */
+function digestOfRun(
+  { manifest: { object, lifecycle } }: Step,
+  hook: string,
+  content: string,
+): string | undefined {
+  if (!mustComplete(object)) return undefined;
+  return (
+    hook.replace('-', '') + hash('sha256', `${lifecycle?.digest ?? ''} ${content}`).slice(0, 16)
+  );
+}
+
+/** Whether a hook has succeeded for this very content, in an apply that failed or was rolled back. */
+function hasSucceeded(
+  { lastApply, steps }: Observation,
+  { manifest, successDigest = '' }: Step,
+): boolean {
+  const { done, past } = steps.get(manifest.key) ?? NO_RECORD;
+  if (lastApply?.isRolledBack) return [...done, ...past].includes(successDigest);
+  return lastApply?.pendingHooks !== undefined && done.includes(successDigest);
+}
+
 function eventOf(
   plan: DraftPlan,
   dryRunResults: DryRunResults,
   hooks: readonly Step[],
 ): HookEvent | undefined {
-  const { inventories, completions } = plan.observation;
-  if (inventories.current?.pendingHooks) return inventories.current.pendingHooks;
+  const { inventories, steps, lastApply } = plan.observation;
+  if (lastApply?.pendingHooks) return lastApply.pendingHooks;
 
-  const others = plan.stages.flat().filter((step) => !hooks.includes(step));
+  const others = plan.stages
+    .flat()
+    .filter((step) => !hooks.includes(step) && step.action !== 'use');
   const isListed = ({ manifest }: Step): boolean => inventories.entries.has(manifest.key);
   const isInstalled =
     hooks.some(isListed) || others.some((step) => step.live && !comesBeforeHooks(step));
@@ -71,8 +102,8 @@ function eventOf(
 
   // A release that is taken over has run its hooks already.
   const isNewOrChanged = (step: Step): boolean => {
-    const recorded = completions.get(step.manifest.key);
-    if (recorded) return recorded !== step.manifest.lifecycle?.digest;
+    const done = steps.get(step.manifest.key)?.done ?? [];
+    if (done.length > 0) return !done.includes(step.manifest.lifecycle?.digest ?? '');
     return (
       !isListed(step) && !step.live && others.some((it) => isListed(it) && !comesBeforeHooks(it))
     );

@@ -11,7 +11,7 @@ const job = (name, annotations, fields = {}) => ({
 const ours = (it) => withOwner(it, 'cart-staging');
 const listed = (...objects) => objects.map((it) => manifest(it).address);
 const ran = (...objects) =>
-  new Map(objects.map(manifest).map((it) => [it.key, it.lifecycle.digest]));
+  new Map(objects.map(manifest).map((it) => [it.key, { done: [it.lifecycle.digest], past: [] }]));
 
 describe('a Job with wait: complete', () => {
   const wait = { 'nx-kpt.dev/wait': 'complete' };
@@ -36,7 +36,7 @@ describe('a Job with wait: complete', () => {
     ['has completed with other content', [live(older, 'Complete')], [older], 'replace'],
     ['is from before the annotation', [live(undefined, 'Complete')], [], 'update'],
   ])('that %s', (_, existing, completed, action) => {
-    const own = { entries: listed(declared), completions: ran(...completed) };
+    const own = { entries: listed(declared), steps: ran(...completed) };
     const plan = draftPlan(observation({ declared: [declared], live: existing, own }), {
       adopt: false,
     });
@@ -75,7 +75,7 @@ describe('hooks', () => {
   ];
   const [shop, main] = [object('Namespace', 'shop'), object('ConfigMap', 'main')];
   const live = [shop, main].map(ours);
-  const installed = { entries: listed(shop, main, ...hooks), completions: ran(...hooks) };
+  const installed = { entries: listed(shop, main, ...hooks), steps: ran(...hooks) };
   const INSTALL = ['shop', 'pre-install c', 'pre-install b', 'main'];
   const UPGRADE = ['shop', 'pre-upgrade b', 'main', 'post-upgrade a'];
   const NONE = ['shop', 'main'];
@@ -90,12 +90,12 @@ describe('hooks', () => {
     ['an upgrade that failed', { live, own: { ...installed, pendingHooks: 'upgrade' } }, UPGRADE],
     [
       'a changed upgrade hook',
-      { live, own: { ...installed, completions: ran(hook('a', 'post-upgrade', '1')) } },
+      { live, own: { ...installed, steps: ran(hook('a', 'post-upgrade', '1')) } },
       UPGRADE,
     ],
     [
       'a changed install hook',
-      { live, own: { ...installed, completions: ran(hook('c', 'pre-install')) } },
+      { live, own: { ...installed, steps: ran(hook('c', 'pre-install')) } },
       NONE,
     ],
     ['a new upgrade hook', { live, own: { entries: listed(shop, main) } }, UPGRADE],

@@ -23,7 +23,9 @@ export function ownershipOf(observation: Observation, { key }: Manifest): Owners
   );
   const superseded = otherOwners.filter(
     ({ relation, isOwner, isOrphan }) =>
-      relation === 'removed environment' || (relation === 'same scope' && (isOwner || isOrphan)),
+      relation === 'removed environment' ||
+      relation === 'instance' ||
+      (relation === 'same scope' && (isOwner || isOrphan)),
   );
   const owner = otherOwners.find(({ isOwner }) => isOwner);
   const isListed = observation.inventories.entries.has(key) || otherOwners.length > 0;
@@ -48,7 +50,8 @@ function transferFrom(other: OtherOwner): Transfer {
   const { relation, declaration, owner } = other;
   if (relation === 'foreign' || !owner) return { adoptedFrom: describeOtherOwner(other) };
   if (relation === 'other scope') return {};
-  if (relation === 'removed environment') return { takenFrom: `environment ${scopeName(owner)}` };
+  if (relation === 'removed environment' || relation === 'instance')
+    return { takenFrom: `environment ${scopeName(owner)}` };
   if (!declaration) return { takenFrom: owner.project };
   if (declaration.state === 'unknown')
     return { adoptedFrom: `${owner.project}, which cannot be read here and may still declare it` };

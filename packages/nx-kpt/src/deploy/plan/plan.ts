@@ -27,11 +27,15 @@ export interface Plan extends DraftPlan {
 export interface Step {
   /**
    * To `hold` an object is to change only its owner, as when another environment uses it too.
-   * A hook is `run`. One that is not due, or a Job that has run and gone, is `skip`ped.
+   * An instance may only `use` what a real environment has. A hook is `run`. One that is not due, or a Job that has run and gone, is `skip`ped.
    */
-  readonly action: 'create' | 'update' | 'replace' | 'none' | 'hold' | 'run' | 'skip';
+  readonly action: 'create' | 'update' | 'replace' | 'none' | 'hold' | 'use' | 'run' | 'skip';
   /** When a hook is run. A stage with one holds only such steps, which are taken in turn. */
   readonly hook?: `${'pre' | 'post'}-${HookEvent}`;
+  /** For a Job or hook that is to run: what the inventory records once it has succeeded. */
+  readonly successDigest?: string;
+  /** For a rollback: why the object cannot be put back, and is left as it is. */
+  readonly irreversible?: string;
   readonly manifest: Manifest;
   readonly live?: KubeObject;
   /** The other objects of the package that it needs. */
@@ -60,20 +64,23 @@ export interface RemovalPlan {
   readonly steps: readonly Removal[];
   /** The entries to drop from the inventory once the steps are done. */
   readonly forgotten: readonly Identity[];
+  /** The entries of Jobs that have run and gone, whose records go to another inventory or stay. */
+  readonly records: readonly { readonly identity: Identity; readonly newOwner?: InventoryChoice }[];
 }
 
-export interface PruneDecision {
-  /** An object that is `abandon`ed stays in no inventory. One that is `keep`t stays in this one. */
-  readonly action: 'delete' | 'hand over' | 'abandon' | 'keep';
+export interface Decision {
+  /** An object that is `abandon`ed stays in no inventory. One that is `keep`t stays in this one.
+   * To `refuse` is to fail the whole plan, for want of consent. */
+  readonly action: 'delete' | 'refuse' | 'hand over' | 'abandon' | 'keep';
   readonly reason?: string;
   readonly newOwner?: InventoryChoice | Inventory;
 }
 
 /** What is done about an object that is no longer declared. */
-export interface Removal extends PruneDecision {
+export interface Removal extends Decision {
   readonly identity: Identity;
   readonly live: KubeObject;
-  /** For a deletion: the objects with data that no manifest can bring back, which it destroys. */
+  /** What deleting it destroys, and no manifest can bring back. */
   readonly dataLoss: readonly string[];
 }
 
@@ -88,6 +95,8 @@ export interface DryRunResult {
   readonly isReplacement?: boolean;
   readonly conflicts?: readonly Conflict[];
   readonly refusal?: DiagnosticError;
+  /** The refusal is of the content itself, so that trying again would not help. */
+  readonly isInvalid?: boolean;
 }
 
 export type DryRunResults = ReadonlyMap<Step, DryRunResult>;
@@ -103,7 +112,7 @@ export function isWrite(
   dryRunResult: DryRunResult | undefined,
 ): boolean {
   if (action === 'hold') return live !== undefined && ownerOf(live) !== ownerOf(manifest.object);
-  return action !== 'none' && action !== 'skip' && !dryRunResult?.isNoOp;
+  return !['none', 'skip', 'use'].includes(action) && !dryRunResult?.isNoOp;
 }
 
 /** Whether a plan writes to any of the objects that its package declares. */

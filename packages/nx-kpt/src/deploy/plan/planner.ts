@@ -2,19 +2,18 @@ import { type Manifest, isHook, isRunOnce } from '../desired/manifests.ts';
 import { stage } from '../desired/stages.ts';
 import { planFieldTransfer } from '../fields/transfer.ts';
 import { withOwner } from '../model/live.ts';
-import type { ApplyOptions } from '../model/options.ts';
+import type { ApplyOptions, Consent } from '../model/options.ts';
 import type { Observation } from '../observe/observation.ts';
+import { planRemovals } from './deletion.ts';
 import { appliedDigest, fieldDigest, sharedDigest } from './digests.ts';
-import { idleHookStep } from './hooks.ts';
+import { existsAsDeclared, hasRun, idleStep, mustRunAgain } from './lifecycle.ts';
 import { ownershipOf } from './ownership.ts';
-import { type DraftPlan, type Step, isRollback } from './plan.ts';
-import { PRUNE_GUARDS, planRemovals } from './removals.ts';
-import { existsAsDeclared, hasRunAndGone, mustRunAgain } from './run-once.ts';
+import { type DraftPlan, type Plan, type Step, isRollback } from './plan.ts';
 
 /** Decides what applying a package does. It reads nothing and writes nothing. */
 export function draftPlan(
   observation: Observation,
-  { adopt }: Pick<ApplyOptions, 'adopt'>,
+  options: Pick<ApplyOptions, 'adopt' | keyof Consent>,
 ): DraftPlan {
   const { stages, prerequisites, cycle } = stage(
     observation.manifests,
@@ -34,10 +33,12 @@ export function draftPlan(
       prerequisites: prerequisites.get(declared) ?? [],
       ownership,
     };
-    if (isHook(declared)) return idleHookStep(observation, base);
-    if (isRollback(observation) && isRunOnce(declared)) return { ...base, action: 'skip', live };
-    if (hasRunAndGone(observation, declared)) return { ...base, action: 'skip' };
-    if (!live) return { ...base, action: 'create' };
+    if (observation.reservations.has(declared.key))
+      return { ...base, action: 'use', live, ownership: { previous: [], sharedWith: [] } };
+    const isIdle = isHook(declared) || (isRunOnce(declared) && isRollback(observation));
+    if (isIdle || hasRun(observation, declared)) return idleStep(observation, base);
+    const successDigest = declared.lifecycle?.digest;
+    if (!live) return { ...base, action: 'create', successDigest };
 
     const sharedOwner = ownership.sharedWith.find(({ isOwner }) => isOwner);
     const manifest = sharedOwner
@@ -52,8 +53,8 @@ export function draftPlan(
     const isAgreed = ownership.sharedWith.every(({ inventory }) =>
       inventory?.sharedDigests.includes(sharedDigest(manifest, live)),
     );
-    if (!isAgreed && !adopt) return { ...base, action: 'hold', manifest, live };
-    if (runsAgain) return { ...base, action: 'replace', manifest, live };
+    if (!isAgreed && !options.adopt) return { ...base, action: 'hold', manifest, live };
+    if (runsAgain) return { ...base, action: 'replace', manifest, live, successDigest };
 
     const fieldTransfer = planFieldTransfer(manifest.object, live, {
       isAdoption: ownership.adoptedFrom !== undefined,
@@ -66,6 +67,19 @@ export function draftPlan(
   return {
     observation,
     stages: stages.map((manifests) => manifests.map(stepFor)),
-    removals: planRemovals(observation.removal, PRUNE_GUARDS),
+    removals: planRemovals(observation.removal, options),
   };
+}
+
+/** A rollback leaves what the server will not put back, such as a claim that has grown. */
+export function withoutIrreversibleSteps(plan: Plan): Plan {
+  if (!isRollback(plan.observation)) return plan;
+  const dryRunResults = new Map(plan.dryRunResults);
+  const leave = (step: Step): Step => {
+    const { refusal, isInvalid } = dryRunResults.get(step) ?? {};
+    if (!step.live || !refusal || !isInvalid) return step;
+    dryRunResults.delete(step);
+    return { ...idleStep(plan.observation, step), irreversible: refusal.reason };
+  };
+  return { ...plan, stages: plan.stages.map((steps) => steps.map(leave)), dryRunResults };
 }

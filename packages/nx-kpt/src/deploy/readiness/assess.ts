@@ -1,13 +1,20 @@
 import { ignoring } from '../../cluster/api-status-error.ts';
 import type { Cluster } from '../../cluster/cluster.ts';
 import type { KubeObject } from '../../kubernetes/object.ts';
+import { poll } from '../../support/poll.ts';
 import { stringAt, valueAt } from '../../yaml/value.ts';
 import { mustComplete } from '../model/lifecycle.ts';
 import { isTerminating } from '../model/live.ts';
 import { eventsAbout } from './causes.ts';
 import { type Readiness, readinessOf } from './rules.ts';
 
-const JOB_FAILURES = new Set(['BackoffLimitExceeded', 'DeadlineExceeded', 'PodFailurePolicy']);
+/** The Job controller's warnings that do not end a Job. Each other one gives the reason why it failed. */
+const PASSING_WARNINGS = /^(FailedCreate|FailedDelete|TooMany\w+)$/;
+
+/** A Job's last event may be stored a moment after its TTL has removed it. */
+const EVENT_SECONDS = 3;
+const FINISHED: Readiness = { state: 'ready', reason: 'it finished, and was removed' };
+
 const DELETED: Readiness = {
   state: 'failed',
   reason: 'it was deleted before it was seen to complete',
@@ -22,8 +29,8 @@ export async function assessReadiness(
   live: KubeObject | undefined,
   previous?: KubeObject,
 ): Promise<Readiness> {
-  if (!live && previous && isRemovedWhenFinished(previous)) return removedJob(cluster, previous);
-  if (!live && previous && mustComplete(previous)) return DELETED;
+  if (!live && previous && (isRemovedWhenFinished(previous) || mustComplete(previous)))
+    return removedJob(cluster, previous);
   const readiness = readinessOf(live);
   if (live && readiness.state !== 'ready' && (await waitsForFirstPod(cluster, live)))
     return { state: 'ready', reason: 'it is bound when a Pod first uses it' };
@@ -34,16 +41,22 @@ function isRemovedWhenFinished(object: KubeObject): boolean {
   return object.kind === 'Job' && valueAt(object, 'spec', 'ttlSecondsAfterFinished') !== undefined;
 }
 
-/** Only its events are left to tell how it ended. */
 async function removedJob(cluster: Cluster, job: KubeObject): Promise<Readiness> {
-  const created = Date.parse(stringAt(job, 'metadata', 'creationTimestamp') ?? '');
-  const ttl = Number(valueAt(job, 'spec', 'ttlSecondsAfterFinished'));
-  // Our reading of the server's clock may be a second behind.
-  if (mustComplete(job) && cluster.now() + 1000 < created + ttl * 1000) return DELETED;
-  const failure = (await eventsAbout(cluster, job)).find(({ reason }) => JOB_FAILURES.has(reason));
-  return failure
-    ? { state: 'failed', reason: `${failure.reason}: ${failure.message}` }
-    : { state: 'ready', reason: 'it finished, and was removed' };
+  if (!mustComplete(job)) return (await endByEvents(cluster, job)) ?? FINISHED;
+  return (await poll({ timeout: EVENT_SECONDS }, () => endByEvents(cluster, job))) ?? DELETED;
+}
+
+/** How a Job that is gone has ended, if its events since a time still tell. */
+export async function endByEvents(
+  cluster: Cluster,
+  job: KubeObject,
+  since = 0,
+): Promise<Readiness | undefined> {
+  if (job.kind !== 'Job') return undefined;
+  const events = (await eventsAbout(cluster, job)).filter(({ time }) => !(time < since));
+  if (events.some(({ reason }) => reason === 'Completed')) return FINISHED;
+  const failure = events.find((it) => it.isWarning && !PASSING_WARNINGS.test(it.reason));
+  return failure && { state: 'failed', reason: `${failure.reason}: ${failure.message}` };
 }
 
 async function waitsForFirstPod(cluster: Cluster, claim: KubeObject): Promise<boolean> {

@@ -9,6 +9,7 @@ import { isTerminating, uidOf } from '../model/live.ts';
 import { endOfLog } from './logs.ts';
 
 interface Event {
+  readonly time: number;
   readonly isWarning: boolean;
   readonly reason: string;
   readonly message: string;
@@ -37,16 +38,19 @@ export async function causesOf(cluster: Cluster, live: KubeObject): Promise<stri
   return mustComplete(live) ? [...causes, ...(await endOfLog(cluster, allPods))] : causes;
 }
 
-/** An object's events, oldest first. */
+/** An object's events, oldest first. Without its UID, those of all that have had its kind and name. */
 export async function eventsAbout(cluster: Cluster, live: KubeObject): Promise<Event[]> {
   const namespace = live.metadata.namespace ?? 'default';
-  const fieldSelector = `involvedObject.uid=${uidOf(live)}`;
+  const fieldSelector = uidOf(live)
+    ? `involvedObject.uid=${uidOf(live)}`
+    : `involvedObject.kind=${live.kind},involvedObject.name=${live.metadata.name}`;
   const kind = { group: '', kind: 'Event' };
   const timeOf = (event: Mapping): string =>
     stringAt(event, 'lastTimestamp') ?? stringAt(event, 'eventTime') ?? '';
   return (await listIfAllowed(cluster, kind, namespace, { fieldSelector }))
     .sort((left, right) => timeOf(left).localeCompare(timeOf(right)))
     .map((event) => ({
+      time: Date.parse(timeOf(event)),
       isWarning: event.type === 'Warning',
       reason: stringAt(event, 'reason') ?? '',
       message: stringAt(event, 'message') ?? '',

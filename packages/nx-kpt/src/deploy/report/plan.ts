@@ -17,7 +17,14 @@ type Flags = Pick<ApplyOptions, 'adopt' | 'forceConflicts'>;
 const REMOVAL_ACTIONS = { 'hand over': 'handed over', abandon: 'released', keep: 'kept' } as const;
 
 export function changeOfStep(
-  { action, hook, manifest, live, ownership: { adoptedFrom, takenFrom, sharedWith } }: Step,
+  {
+    action,
+    hook,
+    irreversible,
+    manifest,
+    live,
+    ownership: { adoptedFrom, takenFrom, sharedWith },
+  }: Step,
   {
     isChange,
     isReplacement,
@@ -27,6 +34,8 @@ export function changeOfStep(
 ): Change {
   const identity = manifest.address;
   if (hook) return { action: 'run', identity, note: `${hook} hook` };
+  if (irreversible)
+    return { action: 'kept', identity, note: `it cannot be put back: ${irreversible}` };
   const scopes = sharedWith.flatMap(({ owner }) => (owner ? scopeName(owner) : [])).join(', ');
   if (action === 'hold' && isChange)
     return { action: 'held', identity, note: `it changes when ${scopes} is applied too` };
@@ -45,7 +54,7 @@ export function changeOfRemoval(
   deletion: 'pruned' | 'deleted',
 ): Change {
   return {
-    action: action === 'delete' ? deletion : REMOVAL_ACTIONS[action],
+    action: action === 'delete' || action === 'refuse' ? deletion : REMOVAL_ACTIONS[action],
     identity,
     note: reason,
   };
@@ -64,7 +73,7 @@ export function changesOfPlan(plan: Plan, refusals: readonly Refusal[], flags: F
     ...plan.stages
       .flat()
       .map((step) =>
-        isHook(step.manifest) || step.action === 'skip'
+        isHook(step.manifest) || step.action === 'skip' || step.irreversible
           ? expectedRunOf(plan, step, flags)
           : expectedChangeOf(step, dryRunResults.get(step), flags),
       ),
@@ -82,7 +91,8 @@ export function changesOfPlan(plan: Plan, refusals: readonly Refusal[], flags: F
 function expectedRunOf({ observation }: Plan, step: Step, flags: Flags): Change {
   const { manifest, hook } = step;
   const change = changeOfStep(step, { isChange: false }, flags);
-  const isNew = hook && observation.completions.get(manifest.key) !== manifest.lifecycle?.digest;
+  const isNew =
+    hook && !observation.steps.get(manifest.key)?.done.includes(manifest.lifecycle?.digest ?? '');
   return isNew ? { ...change, after: manifest.object } : change;
 }
 
@@ -95,7 +105,11 @@ function expectedChangeOf(
   const change = changeOfStep(step, dryRunResult ?? { isChange: false }, flags);
   // A new object reads better as it was written than with all the server's defaults.
   const after = live ? (dryRunResult?.after ?? live) : manifest.object;
-  if (dryRunResult?.refusal) return { ...change, action: 'refused', before: live, after };
+  if (
+    dryRunResult?.refusal ||
+    (step.action === 'use' && !manifest.lifecycle && (!live || dryRunResult?.isChange))
+  )
+    return { ...change, action: 'refused', before: live, after };
 
   const managers = step.fieldTransfer?.managedFields ?? managerEntriesOf(live);
   const byHand = fieldsAddedByHand(manifest.object, managers);

@@ -1,6 +1,7 @@
 import { styleText } from 'node:util';
 import { type Identity, describeIdentity } from '../../kubernetes/object.ts';
-import { type Commit, type Lock, describeCommit } from '../inventory/inventory.ts';
+import type { Lock } from '../inventory/inventory.ts';
+import { type Provenance, describeCommit } from '../inventory/provenance.ts';
 import type { Readiness } from '../readiness/rules.ts';
 
 export interface ObjectStatus extends Readiness {
@@ -10,8 +11,8 @@ export interface ObjectStatus extends Readiness {
 
 export interface PackageStatus {
   readonly objects: readonly ObjectStatus[];
-  /** The commit that was last applied. */
-  readonly commit?: Commit;
+  /** Where the last apply came from. */
+  readonly provenance?: Provenance;
   /** Set while a run is changing the package. */
   readonly lock?: Lock;
 }
@@ -30,8 +31,11 @@ export function formatStatus({ objects, lock }: PackageStatus): string[] {
 }
 
 /** `3 of 4 ready, at commit 1f0c9a2b7e3d (2026-03-01T09:30:00Z)` */
-export function summariseStatus({ objects, commit }: PackageStatus): string {
+export function summariseStatus({
+  objects,
+  provenance: { commit, uncommitted } = {},
+}: PackageStatus): string {
   const ready = objects.filter(({ state }) => state === 'ready');
   const applied = commit ? `, at commit ${describeCommit(commit)}` : '';
-  return `${ready.length} of ${objects.length} ready${applied}`;
+  return `${ready.length} of ${objects.length} ready${applied}${uncommitted ? ', with uncommitted changes' : ''}`;
 }

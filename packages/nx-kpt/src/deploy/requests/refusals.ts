@@ -17,7 +17,7 @@ const MAX_RETRY_SECONDS = 120;
 const TEMPORARY =
   /failed calling webhook|error looking up service account|could not find the requested|does not serve/;
 const IMMUTABLE =
-  /is immutable|updates to .* are forbidden|cannot change roleRef|may not change (once set|fields)/;
+  /is immutable|updates to .* are forbidden|cannot change roleRef|may not change (once set|fields)|may not be changed|cannot be changed/;
 /** The server quotes the whole of a value that it refuses, which can be a Pod template. */
 const LONG_VALUE = /^Invalid value: .{200,}[\]}"]: (?=[^"{}]*$)/s;
 

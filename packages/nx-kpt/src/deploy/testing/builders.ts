@@ -31,7 +31,7 @@ export const declarations = (...objects) => new Declarations(objects.map(manifes
 export function inventory(project, environment, content = {}) {
   const name = `${project}-${environment}`;
   const owner = { workspace: 'shop', project, environment };
-  const empty = { entries: [], appliedDigests: [], sharedDigests: [] };
+  const empty = { entries: [], appliedDigests: [], sharedDigests: [], provenance: {} };
   return parseInventory(
     formatInventory({ namespace: 'default', name, id: name, owner, ...empty, ...content }, {}),
   );
@@ -49,6 +49,8 @@ export const candidate = (live, facts = {}) => ({
 export const removal = (candidates, facts = {}) => ({
   entries: candidates.map(({ identity }) => identity),
   candidates,
+  occasion: 'prune',
+  unproven: new Map(),
   clusterPackages: new ClusterPackages(),
   ...facts,
 });
@@ -65,7 +67,10 @@ export function observation({ declared = [], live = [], otherOwners = [], own = 
     live: byKey((it) => it),
     otherOwners: byKey(() => otherOwners),
     autoscaled: new Set(),
-    completions: current.completions,
+    steps: current.steps,
+    lastApply: current,
+    reservations: new Map(),
+    takenAway: [],
     removal: removal([]),
     ...facts,
   };

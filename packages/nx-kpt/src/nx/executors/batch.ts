@@ -2,6 +2,8 @@ import type { ExecutorContext, TaskGraph } from '@nx/devkit';
 import { type Command, type Request, type Start, runCommand } from '../../commands/command.ts';
 import type { TaskStatus } from '../../commands/scheduler.ts';
 import { Task } from '../../commands/task.ts';
+import { DiagnosticError, attemptAsync } from '../../support/diagnostic.ts';
+import { findUnselected, withoutConsent } from './consent.ts';
 import { idOf, workspaceOf } from './nx-run.ts';
 import type { OptionsSchema, RawOptions } from './options.ts';
 import { printsOutputOf } from './printed-output.ts';
@@ -105,26 +107,32 @@ async function* runBatch<Options>(
   const elsewhere = Object.values<TaskSpec>(context.taskGraph?.tasks ?? {})
     .filter(({ id, target }) => target.target === own[0]?.spec.target.target && !ids.has(id))
     .filter(({ target }) => workspace.has(target.project));
-  const tasks = own.map((it) =>
-    taskOf<Options>(it.spec, it.options, schema, workspace, it.dependencies),
-  );
-  const planned = [
-    ...tasks,
-    ...elsewhere.map((spec) =>
-      taskOf<Options>(spec, rawOptionsOf(spec, context), schema, workspace),
-    ),
-  ];
-  const overrides = new Map(
-    [...own.map(({ spec }) => spec), ...elsewhere].map((it) => [it.id, it.overrides]),
-  );
+  const specs = [...own.map(({ spec }) => spec), ...elsewhere];
+  const found = await attemptAsync(() => findUnselected(specs, context));
+  const unselected = found instanceof DiagnosticError ? new Set<string>() : found;
+  const taskFor = (spec: TaskSpec, given?: NxTask): Task<Options> => {
+    const options = unselected.has(spec.id)
+      ? rawOptionsOf(withoutConsent(spec), context)
+      : (given?.options ?? rawOptionsOf(spec, context));
+    return taskOf(spec, options, schema, workspace, given?.dependencies);
+  };
+  const tasks = own.map((it) => taskFor(it.spec, it));
+  const planned = [...tasks, ...elsewhere.map((spec) => taskFor(spec))];
+  const overrides = new Map(specs.map((it) => [it.id, it.overrides]));
 
-  for await (const [task, status] of runCommand(start, {
+  const startChecked: typeof start = (batch) =>
+    found instanceof DiagnosticError ? Promise.reject(found) : start(batch);
+  for await (const [task, status] of runCommand(startChecked, {
     workspace,
     tasks,
     planned,
     overrides,
     context,
   })) {
+    if (status === 'failure' && unselected.has(task.id))
+      task.log(
+        `A flag that lifts a guard counts only for the packages that you select, and ${task.project.name} is not among them.`,
+      );
     if (status === 'success' && !isOutputPrinted(task.id)) task.printSummary();
     const result = { success: status === 'success', status, terminalOutput: task.output() };
     yield { task: task.id, result };

@@ -13,8 +13,9 @@ export const preTasksExecution: PreTasksExecution<NxKptOptions> = (options, cont
   const words = argv.slice(2);
   const reason = reasonToSkipCache(workspaceRoot, options, words);
   process.env.NX_KPT_RUN = id;
+  process.env.NX_KPT_ARGUMENTS = JSON.stringify(words);
   process.env.NX_KPT_CONFIGURATION = configurationIn(words) ?? '';
-  process.env.NX_KPT_COMMAND = words.find((word) => !word.startsWith('-')) ?? '';
+
   process.env.NX_KPT_OUTPUT_STYLE =
     outputStyleIn(words) ?? (printsAllOutput(workspaceRoot) ? 'static' : '');
   process.env.NX_KPT_UNCACHED = reason ?? '';
@@ -29,9 +30,14 @@ export function typedConfiguration(): string | undefined {
   return process.env.NX_KPT_CONFIGURATION || undefined;
 }
 
+/** What followed `nx` on the command line. */
+export function typedArguments(): string[] {
+  return JSON.parse(process.env.NX_KPT_ARGUMENTS || '[]') as string[];
+}
+
 /** The word after `nx`, such as `run-many` or `apply`. */
 export function typedCommand(): string | undefined {
-  return process.env.NX_KPT_COMMAND || undefined;
+  return typedArguments().find((word) => !word.startsWith('-'));
 }
 
 export function typedOutputStyle(): string | undefined {

@@ -50,12 +50,10 @@ export class Git {
     });
   }
 
-  /** The id of HEAD and its time in seconds. It loads no execa, since every apply calls it. */
-  head(): { id: string; seconds: number } | undefined {
-    const args = ['-C', this.folder, 'log', '-1', '--no-show-signature', '--format=%H %ct'];
-    const line = outputOfProgram('git', args, { ...this.variables, ...WITHOUT_HOOK_VARIABLES });
-    const [id, seconds] = line?.split(' ') ?? [];
-    return id ? { id, seconds: Number(seconds) } : undefined;
+  /** `ask`, for the quick questions of every apply, which are spared loading execa. It blocks. */
+  askNow(args: readonly string[]): string | undefined {
+    const variables = { ...this.variables, ...WITHOUT_HOOK_VARIABLES, GIT_OPTIONAL_LOCKS: '0' };
+    return outputOfProgram('git', ['-C', this.folder, ...args], variables)?.replace(/\n$/, '');
   }
 
   /** What git prints, or `undefined` when it fails: for questions whose answer may be no. */

@@ -1,45 +1,190 @@
-import type { Commit } from '../../deploy/inventory/inventory.ts';
-import type { Checkout } from '../../deploy/observe/other-packages.ts';
+import { randomUUID } from 'node:crypto';
+import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { dirname, join, posix } from 'node:path';
+import { Declarations } from '../../deploy/desired/declarations.ts';
+import { type InventoryOwner, shortDigest } from '../../deploy/inventory/inventory.ts';
+import type { Provenance } from '../../deploy/inventory/provenance.ts';
+import type { Checkout, Standing } from '../../deploy/observe/other-packages.ts';
+import type { Identity } from '../../kubernetes/object.ts';
 import { findCheckout } from '../../package/checkout.ts';
-import { lazy, remember } from '../../support/collections.ts';
+import type { Scope } from '../../package/scope.ts';
+import { lazy, unique } from '../../support/collections.ts';
+import { foldersAbove } from '../../support/paths.ts';
 import { findProgram } from '../../support/program.ts';
 import { Git } from '../../upstream/git/run.ts';
+import { readNxJson } from '../nx-json.ts';
+import type { Project } from '../project.ts';
 import type { Workspace } from '../workspace.ts';
+import { History } from './history.ts';
+import { hasUncommittedInputs, readStatus } from './uncommitted.ts';
 
-/** Asks git each question once, when it is first needed. Outside a checkout there are no answers. */
+/** At most this many earlier commits are rendered to find one that declared an object. */
+const MAX_EARLIER_RENDERS = 10;
+
+/** Asks git each question once, when it is first needed. */
 export class GitCheckout implements Checkout {
   readonly #workspace: Workspace;
-  readonly #comparisons = new Map<string, Promise<boolean>>();
+  readonly #folders = lazy(() => findCheckout(this.#workspace.root));
 
-  readonly #git = lazy(() => {
+  /** Absent outside a repository. */
+  readonly history = lazy(() => {
     const { root } = this.#workspace;
-    return findCheckout(root) && findProgram('git') ? new Git(root) : undefined;
+    const defaultBranch = (): string => readNxJson(root).defaultBase ?? 'main';
+    return this.#folders() && findProgram('git')
+      ? new History(new Git(root), defaultBranch)
+      : undefined;
   });
 
-  readonly commit = lazy((): Commit | undefined => {
-    const head = this.#git()?.head();
+  readonly #status = lazy(() => {
+    const git = this.history()?.git;
+    return git && readStatus(git);
+  });
+
+  /** Tells this checkout from every other, a second clone at the same path included. */
+  readonly #id = lazy(() => {
+    const gitFolder = this.#folders()?.gitFolder;
+    const kept =
+      gitFolder === undefined
+        ? undefined
+        : readOrCreateId(join(gitFolder, 'nx-kpt', 'checkout-id'));
+    return kept ?? shortDigest(`${hostname()} ${this.#workspace.root}`);
+  });
+
+  /** The same for the SSH and the HTTPS address of one repository. */
+  readonly #remote = lazy(() => {
+    const url = this.#folders()?.remotes[0]?.toLowerCase();
     return (
-      head && { id: head.id, time: new Date(head.seconds * 1000).toISOString().replace('.000', '') }
+      url &&
+      shortDigest(
+        url
+          .replace(/^\w+:\/\/|^[^/]*@/, '')
+          .replace(/^[^/]*@|(\.git)?\/*$/g, '')
+          .replace(/:(\d+\/)?/, '/'),
+      )
     );
   });
 
+  readonly #earlierRenders = lazy(
+    async () => new (await import('./earlier-renders.ts')).EarlierRenders(this.#workspace),
+  );
+
   readonly incompletePackages = lazy(async () => {
     const { findIncompletePackages } = await import('./incomplete-packages.ts');
-    return findIncompletePackages(this.#workspace, this.#git());
+    return findIncompletePackages(this.#workspace, this.history()?.git);
   });
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
   }
 
-  isOlderThan(other: Commit): Promise<boolean> {
-    return remember(this.#comparisons, other.id, async () => {
-      const own = this.commit();
-      if (!own || !/^[\da-f]+$/.test(other.id)) return false;
-      const base = await this.#git()?.ask(['merge-base', own.id, other.id]);
-      if (base === own.id || base === other.id) return base === own.id;
-      // This clone lacks the other commit, or the two are on different branches.
-      return Date.parse(own.time) < Date.parse(other.time);
-    });
+  /** What an apply of a package from this checkout records. */
+  async provenanceOf(project: Project, scope: Scope): Promise<Provenance> {
+    const [history, status] = [this.history(), this.#status()];
+    const head = history?.head() ?? {};
+    const isCommitted =
+      head.commit &&
+      status &&
+      !(await hasUncommittedInputs(status, this.#workspace, project, scope));
+    return {
+      ...head,
+      repository: history?.firstCommit(),
+      remote: this.#remote(),
+      uncommitted: isCommitted ? undefined : this.#id(),
+      folder: project.root,
+    };
+  }
+
+  isShallow(): boolean {
+    return this.history()?.isShallow() ?? false;
+  }
+
+  repositoryOf({ commit, repository, remote }: Provenance): 'same' | 'other' | 'unknown' {
+    if (repository === undefined && remote === undefined) return 'same';
+    const history = this.history();
+    const [ownRepository, ownRemote] = [history?.firstCommit(), this.#remote()];
+    const isSameRemote = remote && ownRemote ? remote === ownRemote : undefined;
+    const isSameStart = repository && ownRepository ? repository === ownRepository : undefined;
+    // Repositories that were cloned from one template start alike, and differ in their remote.
+    if (isSameRemote ?? isSameStart) return 'same';
+    if (commit && history?.has(commit.id)) return 'same';
+    return isSameStart === false ? 'other' : 'unknown';
+  }
+
+  async standingTo(applied: Provenance): Promise<Standing> {
+    return (await this.history()?.standingTo(applied)) ?? (applied.commit ? 'apart' : 'ahead');
+  }
+
+  async seenRemoved(
+    applied: Provenance,
+    owner: InventoryOwner,
+    objects: readonly Identity[],
+    namespace: string,
+  ): Promise<readonly Identity[]> {
+    const history = this.history();
+    const isAhead = (await this.standingTo(applied)) === 'ahead';
+    if (isAhead && applied.uncommitted === undefined) return objects;
+
+    // What this checkout applied uncommitted it has removed itself, unless it went to another branch.
+    const isOwn = isAhead && applied.uncommitted === this.#id();
+    const seen = new Set(
+      objects.filter(
+        ({ name }) => isOwn && !history?.isOnAnotherBranch(name, applied.folder ?? '.'),
+      ),
+    );
+    for (const commit of history && seen.size < objects.length
+      ? this.#commitsToRender(history, applied, owner)
+      : []) {
+      const resources = await (
+        await this.#earlierRenders()
+      ).resourcesAt(commit, owner, applied.folder);
+      const declarations = new Declarations(resources, namespace);
+      for (const object of objects) if (declarations.find(object)) seen.add(object);
+      if (seen.size === objects.length) break;
+    }
+    return [...seen];
+  }
+
+  /**
+   * After a squash, a rebase elsewhere or an apply of uncommitted work, the applied state is not in
+   * this history. An object was then seen removed if a commit declared it that is no older than the
+   * point where the two histories part. An older one might precede a removal that was since undone.
+   */
+  #commitsToRender(history: History, applied: Provenance, owner: InventoryOwner): string[] {
+    const head = history.head().commit?.id;
+    if (head === undefined) return [];
+    const base = history.baseWith(applied);
+    // An apply with no commit has no past, and an earlier release recorded none of it.
+    const isBounded = base !== undefined || !applied.commit || applied.folder === undefined;
+    const project = this.#workspace.has(owner.project)
+      ? this.#workspace.project(owner.project)
+      : undefined;
+    const folders = unique([
+      applied.folder ?? project?.root ?? '.',
+      ...(project ? [project, ...this.#workspace.dependenciesOf(project)] : []).map(
+        ({ root }) => root,
+      ),
+    ]);
+    const paths = [
+      'nx.json',
+      ...folders.map((folder) => `:(literal)${folder}`),
+      ...folders.flatMap(foldersAbove).map((folder) => `:(glob)${posix.join(folder, '*.y*ml')}`),
+    ];
+    const changed = isBounded ? history.commitsBeforeChanges(base, paths, MAX_EARLIER_RENDERS) : [];
+    return unique([...changed, base ?? [], head].flat());
+  }
+}
+
+/** Gives nothing where git's folder cannot be written to. */
+function readOrCreateId(file: string): string | undefined {
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    // Of two processes that both append, each then reads the first one's line.
+    if (!existsSync(file)) appendFileSync(file, `${shortDigest(randomUUID())}\n`);
+    return readFileSync(file, 'utf8').split('\n')[0] || undefined;
+  } catch (error) {
+    if (['EACCES', 'EPERM', 'EROFS'].includes((error as NodeJS.ErrnoException).code ?? ''))
+      return undefined;
+    throw error;
   }
 }

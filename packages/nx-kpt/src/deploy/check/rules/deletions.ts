@@ -2,13 +2,16 @@ import { describeIdentity, identityKey } from '../../../kubernetes/object.ts';
 import { KPTFILE } from '../../../package/kptfile.ts';
 import { DiagnosticError } from '../../../support/diagnostic.ts';
 import { joinPath } from '../../../support/paths.ts';
+import { PRUNE } from '../../model/lifecycle.ts';
 import type { Plan, Removal } from '../../plan/plan.ts';
 import type { Check, Refusal } from './rule.ts';
 
 /** An output with no objects is more often a mistake than a request to delete them all. */
 export const emptyPackage: Check = ({ plan, options }) => {
   if (plan.stages.length > 0 || options.allowEmpty) return [];
-  const deletions = plan.removals.steps.filter(({ action }) => action === 'delete');
+  const deletions = plan.removals.steps.filter(
+    ({ action }) => action === 'delete' || action === 'refuse',
+  );
   return refuseDeletions(plan, deletions, {
     code: 'prune-empty-package',
     because: 'the package has no objects left, and these would be pruned',
@@ -17,13 +20,13 @@ export const emptyPackage: Check = ({ plan, options }) => {
 };
 
 /** Refuses to delete data that no manifest can bring back, without `--prune-protected`. */
-export const dataLoss: Check = ({ plan, options }) => {
-  if (options.pruneProtected) return [];
-  const deletions = plan.removals.steps.filter((removal) => removal.dataLoss.length > 0);
+export const dataLoss: Check = ({ plan }) => {
+  const deletions = plan.removals.steps.filter(({ action }) => action === 'refuse');
   return refuseDeletions(plan, deletions, {
     code: 'prune-protected',
     because: 'pruning these would delete data',
     flag: '--prune-protected',
+    alternative: ` To consent in git, first apply them with the annotation ${PRUNE}: allow.`,
   });
 };
 
@@ -32,13 +35,14 @@ interface Wording {
   /** Completes "nothing was applied, because …". */
   readonly because: string;
   readonly flag: string;
+  readonly alternative?: string;
 }
 
 /** One refusal for all the deletions that lack a flag, which names each of them. */
 function refuseDeletions(
   { observation }: Plan,
   deletions: readonly Removal[],
-  { code, because, flag }: Wording,
+  { code, because, flag, alternative = '' }: Wording,
 ): Refusal[] {
   if (deletions.length === 0) return [];
   const lines = deletions.map(({ identity, dataLoss }) => {
@@ -51,7 +55,7 @@ function refuseDeletions(
     [`nothing was applied, because ${because}:`, ...lines].join('\n  '),
     {
       at: { file: joinPath(observation.unit.root, KPTFILE) },
-      remedy: `Declare them again, or delete them with ${flag}. --prune=false applies the rest.`,
+      remedy: `Declare them again, or delete them with ${flag}. --prune=false applies the rest.${alternative}`,
     },
   );
   const keys = deletions.map(({ identity }) => identityKey(identity));

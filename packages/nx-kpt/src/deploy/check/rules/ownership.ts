@@ -46,3 +46,24 @@ export const sharedChange: Check = ({ plan }) =>
     const note = `needs --adopt: ${describeOtherOwner(other)} uses it too`;
     return { error, missingFlag: { note, keys: [manifest.key] } };
   });
+
+/** An instance never writes what is a real environment's. It may use such an object as it is. */
+export const reservedObject: Check = ({ plan }) =>
+  plan.stages.flat().flatMap((step) => {
+    const { manifest, live } = step;
+    const reservation = plan.observation.reservations.get(manifest.key);
+    if (!reservation || (manifest.lifecycle && reservation.isListed)) return [];
+    if (live && !plan.dryRunResults.get(step)?.isChange) return [];
+    const relation = reservation.isListed ? 'belongs to' : 'is in a namespace that is used by';
+    const { instance = '' } = plan.observation.unit.scope;
+    const error = new DiagnosticError(
+      'instance-touches-environment',
+      `${describeIdentity(manifest.address)} ${relation} ${reservation.holder}, so the instance ${instance} may not ${live ? 'change' : 'create'} it.`,
+      {
+        at: manifest,
+        remedy:
+          'Put ${instance} into its name or its namespace, with a setter in the overlay of this environment. Or leave it out, with nx-kpt.dev/environments.',
+      },
+    );
+    return { error };
+  });

@@ -1,5 +1,4 @@
 import type { DiagnosticError } from '../../../support/diagnostic.ts';
-import type { Commit } from '../../inventory/inventory.ts';
 import type { ApplyOptions } from '../../model/options.ts';
 import type { Plan } from '../../plan/plan.ts';
 
@@ -7,10 +6,8 @@ export interface CheckContext {
   readonly plan: Plan;
   readonly options: Pick<
     ApplyOptions,
-    'adopt' | 'forceConflicts' | 'allowEmpty' | 'pruneProtected' | 'refuseOlder'
+    'adopt' | 'forceConflicts' | 'allowEmpty' | 'refuseOlder' | 'reapply'
   >;
-  /** Set if the checkout is older than the commit that was last applied. */
-  readonly downgrade?: { readonly from: Commit; readonly to: Commit };
 }
 
 export interface Refusal {

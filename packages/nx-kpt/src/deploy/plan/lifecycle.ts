@@ -4,11 +4,25 @@ import { CONTENT_DIGEST } from '../model/lifecycle.ts';
 import { ownerOf } from '../model/live.ts';
 import type { Observation } from '../observe/observation.ts';
 import { readinessOf } from '../readiness/rules.ts';
+import type { Step } from './plan.ts';
 
-/** Whether an object is a run-once Job that has completed with this content, and is gone. */
-export function hasRunAndGone({ live, completions }: Observation, manifest: Manifest): boolean {
-  const { key, lifecycle } = manifest;
-  return isRunOnce(manifest) && !live.has(key) && completions.get(key) === lifecycle?.digest;
+/** Whether a run-once Job has succeeded with this content, and is gone or has been followed by other content. */
+export function hasRun({ live, steps }: Observation, { key, lifecycle }: Manifest): boolean {
+  if (lifecycle?.kind !== 'job' || !steps.get(key)?.done.includes(lifecycle.digest)) return false;
+  const job = live.get(key);
+  return !job || (annotationOf(job, CONTENT_DIGEST) ?? lifecycle.digest) !== lifecycle.digest;
+}
+
+/** The step of a Job or hook that is not run. What an earlier owner left of it is marked as ours. */
+export function idleStep(
+  observation: Observation,
+  base: Pick<Step, 'manifest' | 'prerequisites' | 'ownership'>,
+): Step {
+  const { manifest, ownership } = base;
+  const live = observation.live.get(manifest.key);
+  const isTaken =
+    live && ownerOf(live) !== ownerOf(manifest.object) && ownership.sharedWith.length === 0;
+  return { ...base, action: isTaken ? 'hold' : 'skip', live };
 }
 
 /** Whether a run-once Job exists, but has failed or was created from other content. */

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { cpSync, existsSync, lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { Git } from '../upstream/git/run.ts';
+import { Git } from '../../upstream/git/run.ts';
 
 // Each function takes a `Git` at the top of the user's checkout, and writes only to `destination`.
 

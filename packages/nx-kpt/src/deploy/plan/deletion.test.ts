@@ -1,7 +1,7 @@
 import { withOwner } from '../model/live.ts';
 import { ClusterPackages } from '../observe/cluster-packages.ts';
 import { candidate, declarations, inventory, object, removal } from '../testing/builders.ts';
-import { DESTROY_GUARDS, PRUNE_GUARDS, limitedTo, planRemovals } from './removals.ts';
+import { DESTROY_GUARDS, {}, limitedTo, planRemovals } from './deletion.ts';
 
 const settings = object('ConfigMap', 'settings');
 const namespace = object('Namespace', 'shop');
@@ -24,8 +24,8 @@ const besideBroken = (name) => ({
     [{ reason: 'till is broken', mayDeclare: (it) => it === name }],
   ),
 });
-const decide = (candidates, facts?, guards = PRUNE_GUARDS) =>
-  planRemovals(removal(candidates, facts), guards).steps.map(({ action, reason }) =>
+const decide = (candidates, facts?, consent = {}) =>
+  planRemovals(removal(candidates, facts), consent).steps.map(({ action, reason }) =>
     [action, reason].filter(Boolean).join(': '),
   );
 
@@ -68,7 +68,7 @@ test('an object that is spared spares its Namespace', () => {
 
 test('destroy deletes what is in use, but not what another environment lists', () => {
   const shared = candidate(namespace, { listedBy: [inventory('cart', 'prod')] });
-  expect(decide([candidate(settings, { users: [pod] }), shared], {}, DESTROY_GUARDS)).toEqual([
+  expect(decide([candidate(settings, { users: [pod] }), shared], { occasion: 'destroy' })).toEqual([
     'delete',
     expect.stringMatching(/^hand over/),
   ]);
@@ -76,11 +76,11 @@ test('destroy deletes what is in use, but not what another environment lists', (
 
 test('a package that is not whole forgets no entry', () => {
   const facts = { entries: [candidate(settings).identity], incomplete: { reason: '' } };
-  expect(planRemovals(removal([], facts), PRUNE_GUARDS).forgotten).toEqual([]);
+  expect(planRemovals(removal([], facts), {}).forgotten).toEqual([]);
 });
 
 test('a later plan deletes nothing that the checked one spared, nor more data', () => {
-  const plan = (facts) => planRemovals(removal([candidate(settings, facts)]), PRUNE_GUARDS);
+  const plan = (facts) => planRemovals(removal([candidate(settings, facts)]), {});
   const withClaim = plan(holding(object('PersistentVolumeClaim', 'a', {}, childOf('settings'))));
   for (const limited of [
     limitedTo(plan({ users: [pod] }), plan({})),

@@ -1,8 +1,8 @@
 import { scopeName } from '../../../package/scope.ts';
-import type { PruneGuard } from './guard.ts';
+import type { Guard } from './guard.ts';
 
 /** An object that moved to another package goes to that package, with its UID. */
-export const declaredElsewhere: PruneGuard = ({ identity }, { clusterPackages }) => {
+export const declaredElsewhere: Guard = ({ identity }, { clusterPackages }) => {
   const declaring = clusterPackages.declaring(identity);
   const { name, inventory } = declaring.find((it) => it.inventory) ?? declaring[0] ?? {};
   if (name === undefined) return undefined;
@@ -12,7 +12,7 @@ export const declaredElsewhere: PruneGuard = ({ identity }, { clusterPackages })
 };
 
 /** An object that another environment's inventory lists is deleted when the last one drops it. */
-export const otherEnvironment: PruneGuard = ({ listedBy: [inventory] }) =>
+export const otherEnvironment: Guard = ({ listedBy: [inventory] }) =>
   inventory?.owner && {
     action: 'hand over',
     newOwner: inventory,
@@ -20,7 +20,7 @@ export const otherEnvironment: PruneGuard = ({ listedBy: [inventory] }) =>
   };
 
 /** The object may have moved to a package that cannot be rendered here. */
-export const unreadablePackage: PruneGuard = ({ identity }, { clusterPackages }) => {
+export const unreadablePackage: Guard = ({ identity }, { clusterPackages }) => {
   const unreadable = clusterPackages.unreadable.find((it) => it.mayDeclare(identity.name));
   return unreadable && { action: 'keep', reason: `${unreadable.reason}, and may declare it` };
 };

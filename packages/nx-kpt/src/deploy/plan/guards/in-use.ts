@@ -1,10 +1,10 @@
 import { describeObject, identityKey } from '../../../kubernetes/object.ts';
 import { requiredByPods } from '../../../kubernetes/pod-spec.ts';
 import { formatLocation } from '../../../support/diagnostic.ts';
-import type { PruneGuard } from './guard.ts';
+import type { Guard } from './guard.ts';
 
 /** Whatever is still declared must stay possible to apply. */
-export const stillNeeded: PruneGuard = ({ live }, { clusterPackages }) => {
+export const stillNeeded: Guard = ({ live }, { clusterPackages }) => {
   const dependent = clusterPackages.dependentOf(live);
   if (!dependent) return undefined;
   const reason = `${describeObject(dependent.object)} still needs it, at ${formatLocation(dependent)}`;
@@ -12,7 +12,7 @@ export const stillNeeded: PruneGuard = ({ live }, { clusterPackages }) => {
 };
 
 /** What an unfinished Pod, Job or ReplicaSet needs stays until a later run. */
-export const inUse: PruneGuard = ({ identity, users }, { deletedUids, rollouts }) => {
+export const inUse: Guard = ({ identity, users }, { deletedUids, rollouts }) => {
   const stopsUsingIt = (uid: string): boolean => {
     const next = rollouts?.get(uid);
     if (!next) return deletedUids.has(uid);

@@ -1,16 +1,18 @@
 import { posix } from 'node:path';
-import { readChart } from '../helm/config/chart.ts';
-import { readLock } from '../helm/pull/lock.ts';
-import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
-import type { Sources } from '../package/sources.ts';
-import { packagesOf } from '../render/context.ts';
-import { filterAsync, remember, unique } from '../support/collections.ts';
-import { DiagnosticError, attemptAsync } from '../support/diagnostic.ts';
-import { hasIgnoreRule } from '../upstream/ignored.ts';
-import { readPullRecord } from '../upstream/pull-record.ts';
-import { isCurrent } from '../upstream/state.ts';
-import { InputPlanner } from '../workspace/graph/inputs.ts';
-import type { SideRenderer } from './side-renderer.ts';
+import { readChart } from '../../helm/config/chart.ts';
+import { readLock } from '../../helm/pull/lock.ts';
+import { DEFAULT_ENVIRONMENT } from '../../package/output.ts';
+import type { Sources } from '../../package/sources.ts';
+import { packagesOf } from '../../render/context.ts';
+import { filterAsync, remember, unique } from '../../support/collections.ts';
+import { DiagnosticError, attemptAsync } from '../../support/diagnostic.ts';
+import { hasIgnoreRule } from '../../upstream/ignored.ts';
+import { readPullRecord } from '../../upstream/pull-record.ts';
+import { isCurrent } from '../../upstream/state.ts';
+import type { GraphAnalysis } from '../graph/analysis.ts';
+import { InputPlanner } from '../graph/inputs.ts';
+import type { Project } from '../project.ts';
+import type { Workspace } from '../workspace.ts';
 
 /** For each package, the projects whose pull must run before it is rendered. All are folders. */
 export type PendingPulls = ReadonlyMap<string, readonly string[]>;
@@ -25,10 +27,9 @@ export function hasCurrentContent(sources: Sources, directory: string): boolean 
 
 /** Leaves out the packages that need no pull. It runs no program. */
 export async function findPendingPulls(
-  renderer: SideRenderer,
+  analysis: GraphAnalysis,
   directories: readonly string[],
 ): Promise<PendingPulls> {
-  const { analysis } = renderer;
   const planner = new InputPlanner(analysis);
   const known = new Map<string, Promise<boolean>>();
   // A broken package is for its render to report.
@@ -36,7 +37,7 @@ export async function findPendingPulls(
     remember(
       known,
       project,
-      async () => (await attemptAsync(() => mayNeedPull(renderer, project))) === true,
+      async () => (await attemptAsync(() => mayNeedPull(analysis, project))) === true,
     );
   const pending = new Map<string, string[]>();
   for (const directory of directories.filter((each) => analysis.isProject(each))) {
@@ -48,18 +49,18 @@ export async function findPendingPulls(
   return pending;
 }
 
-/** This writes to the side's files, so they must be a copy. Gives the packages that a failure holds up. */
+/** This writes to the workspace's files, so they must be a copy. Gives the packages that a failure holds up. */
 export async function runPulls(
-  renderer: SideRenderer,
+  workspace: Workspace,
   pending: PendingPulls,
 ): Promise<Map<string, DiagnosticError>> {
-  const { Pulls } = await import('../workspace/pull.ts');
-  const workspace = await renderer.workspace();
+  const { Pulls } = await import('../pull.ts');
+
   const run = new Pulls(workspace, []);
   const failures = new Map<string, DiagnosticError>();
   // In this order, a package is pulled before those inside it.
   for (const folder of unique([...pending.values()].flat()).sort()) {
-    const project = workspace.project(renderer.analysis.nameOf(folder));
+    const project = workspace.projects.find(({ root }) => root === folder) as Project;
     const result = await attemptAsync(() =>
       run.pull(project, { environment: DEFAULT_ENVIRONMENT }, { force: true }),
     );
@@ -70,8 +71,9 @@ export async function runPulls(
   return failures;
 }
 
-async function mayNeedPull({ root, analysis }: SideRenderer, project: string): Promise<boolean> {
+async function mayNeedPull(analysis: GraphAnalysis, project: string): Promise<boolean> {
   const { sources, contexts } = analysis;
+  const { root } = sources;
   const lacksUpstream = (directory: string): boolean =>
     !hasCurrentContent(sources, directory) ||
     // Without a record, only git can tell the ignored content from the package's own files.

@@ -1,0 +1,83 @@
+import { type Identity, identityKey } from '../../kubernetes/object.ts';
+import { unique } from '../../support/collections.ts';
+import { fieldsOf, isOurs, managerEntriesOf } from '../fields/managers.ts';
+import { entryDigest, provenanceOfEntry } from '../inventory/inventory.ts';
+import type { Edit } from '../inventory/store.ts';
+import { fieldDigest, sharedDigest } from '../plan/digests.ts';
+import { type Plan, isRollback } from '../plan/plan.ts';
+import type { RolloutState } from './rollout.ts';
+
+/** What the inventory records before any object is written. */
+export function openingEdit(plan: Plan): Edit {
+  const { desired, inventories, steps, lastApply } = plan.observation;
+  const { provenance } = desired.origin;
+  const own = inventories.current;
+  const unfinishedInstall = lastApply?.pendingHooks === 'install' ? 'install' : undefined;
+  return {
+    add: plan.stages
+      .flat()
+      .flatMap(({ action, manifest }) => (action === 'use' ? [] : manifest.address)),
+    sharedDigests: sharedDigestsOf(plan),
+    steps: new Map(
+      [...steps].filter(
+        ([key, record]) => JSON.stringify(record) !== JSON.stringify(own?.steps?.get(key)),
+      ),
+    ),
+    pendingHooks: isRollback(plan.observation) ? unfinishedInstall : plan.hookEvent,
+    isRolledBack: isRollback(plan.observation) || lastApply?.isRolledBack,
+    // A shallow clone does not know the repository's first commit.
+    provenance: { ...provenance, repository: provenance.repository ?? own?.provenance.repository },
+    keptFrom: keptFromOf(plan),
+  };
+}
+
+/**
+ * An entry that this checkout has not seen removed goes on naming the apply that last declared it.
+ * Otherwise the next run from here would take it for its own.
+ */
+function keptFromOf({ observation: { inventories, manifests, removal } }: Plan): Edit['keptFrom'] {
+  const own = inventories.current;
+  if (!own || removal.occasion === 'undo') return undefined;
+  const declared = new Set(manifests.map(({ key }) => key));
+  const decided = new Set(removal.entries.map(identityKey));
+  const isKept = (key: string): boolean =>
+    !declared.has(key) && (!decided.has(key) || removal.unproven.has(key));
+  return new Map(
+    own.entries.map((entry) => [
+      entryDigest(entry),
+      isKept(identityKey(entry)) ? provenanceOfEntry(own, entry) : undefined,
+    ]),
+  );
+}
+
+/** What the inventory records at the end. `forgotten` is absent after a failure. */
+export function closingEdit(
+  { observation }: Plan,
+  progress: RolloutState,
+  forgotten: readonly Identity[] | undefined,
+): Edit {
+  const { inventories } = observation;
+  const earlierFields = forgotten ? [] : (inventories.current?.fieldDigests ?? []);
+  const notOurs = progress.appeared.filter((it) => !inventories.entries.has(identityKey(it)));
+  return {
+    isUnfinished: !forgotten,
+    ...(forgotten && { isRolledBack: isRollback(observation) }),
+    appliedDigests: progress.appliedDigests,
+    fieldDigests: unique([...fieldDigestsOf(progress), ...earlierFields]),
+    remove: [...(forgotten ?? []), ...notOurs],
+  };
+}
+
+function fieldDigestsOf({ objects }: RolloutState): string[] {
+  return [...objects].flatMap(([key, live]) =>
+    fieldsOf(managerEntriesOf(live).filter(isOurs)).map((path) => fieldDigest(key, path)),
+  );
+}
+
+function sharedDigestsOf({ stages }: Plan): string[] {
+  return stages
+    .flat()
+    .flatMap(({ manifest, live, ownership }) =>
+      live && ownership.sharedWith.length > 0 ? sharedDigest(manifest, live) : [],
+    );
+}

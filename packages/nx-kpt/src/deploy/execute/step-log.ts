@@ -1,0 +1,88 @@
+import { DiagnosticError, attemptAsync } from '../../support/diagnostic.ts';
+import { valueAt } from '../../yaml/value.ts';
+import type { Manifest } from '../desired/manifests.ts';
+import { NO_RECORD, type StartedStep, type StepRecord, withSuccess } from '../inventory/steps.ts';
+import type { Edit, WriteOptions } from '../inventory/store.ts';
+import { uidOf } from '../model/live.ts';
+import type { Observation } from '../observe/observation.ts';
+import { settle } from '../observe/steps.ts';
+import type { Applied } from '../requests/server-side-apply.ts';
+import type { DeployUnit } from '../unit.ts';
+
+/** Writes each step that must not be taken twice to the inventory, before it starts and when it ends. */
+export class StepLog {
+  readonly #unit: DeployUnit;
+  readonly #records: Map<string, StepRecord>;
+  readonly #options: WriteOptions;
+
+  constructor({ unit, steps }: Observation, options: WriteOptions) {
+    this.#unit = unit;
+    this.#records = new Map(steps);
+    this.#options = options;
+  }
+
+  startedStep({ key }: Pick<Manifest, 'key'>): StartedStep | undefined {
+    return this.#records.get(key)?.started;
+  }
+
+  /** Creates a Job or hook, whose earlier object must be gone. */
+  async start(
+    manifest: Manifest,
+    digest: string,
+    create: () => Promise<Applied>,
+  ): Promise<Applied> {
+    const { cluster } = this.#unit;
+    const ttl = valueAt(manifest.object, 'spec', 'ttlSecondsAfterFinished');
+    const started = { digest, time: cluster.now(), ttl: typeof ttl === 'number' ? ttl : undefined };
+    await this.setStarted(manifest, started);
+    const created = await attemptAsync(create);
+    if (!(created instanceof DiagnosticError)) {
+      await this.setStarted(manifest, { ...started, uid: uidOf(created.after) });
+      return created;
+    }
+    if (created.code === 'object-refused' && !(await cluster.get(manifest.address)))
+      await this.setStarted(manifest, undefined);
+    throw created;
+  }
+
+  /** Waits for a started Job or hook, and records how it ends. After a timeout it stays started. */
+  async finish(manifest: Manifest, wait: () => Promise<void>): Promise<void> {
+    const failure = await attemptAsync(wait);
+    const { cluster } = this.#unit;
+    const record = this.#records.get(manifest.key) ?? NO_RECORD;
+    const digest = record.started?.digest;
+    if (failure instanceof DiagnosticError) {
+      const { address } = manifest;
+      // If this cannot be recorded now, the next apply looks again.
+      await attemptAsync(async () =>
+        this.#write([
+          [manifest.key, await settle(cluster, address, record, await cluster.get(address))],
+        ]),
+      );
+      throw failure;
+    }
+    if (digest !== undefined) await this.#write([[manifest.key, withSuccess(record, digest)]]);
+  }
+
+  /** Records the content of all hooks, and that their install or upgrade is over. */
+  finishHooks(hooks: readonly Manifest[]): Promise<void> {
+    const records = hooks.map(
+      ({ key, lifecycle }) =>
+        [key, withSuccess(this.#records.get(key) ?? NO_RECORD, lifecycle?.digest ?? '')] as const,
+    );
+    return this.#write(records, { pendingHooks: undefined });
+  }
+
+  setStarted({ key }: Pick<Manifest, 'key'>, started: StartedStep | undefined): Promise<void> {
+    return this.#write([[key, { ...(this.#records.get(key) ?? NO_RECORD), started }]]);
+  }
+
+  async #write(
+    records: readonly (readonly [string, StepRecord])[],
+    more: Edit = {},
+  ): Promise<void> {
+    for (const [key, record] of records) this.#records.set(key, record);
+    const { inventories, inventory } = this.#unit;
+    await inventories.edit(inventory, { ...more, steps: new Map(records) }, this.#options);
+  }
+}

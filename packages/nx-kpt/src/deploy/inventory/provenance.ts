@@ -1,0 +1,66 @@
+export interface Commit {
+  readonly id: string;
+  /** When it was committed, in ISO 8601. */
+  readonly time: string;
+}
+
+/** Where an apply came from. Releases that recorded only the commit leave the rest absent. */
+export interface Provenance {
+  readonly commit?: Commit;
+  /** The short ids of the commit's nearest first parents, for a clone that lacks the commit. */
+  readonly ancestors?: string;
+  /** The id of the repository's first commit, which a shallow clone does not know. */
+  readonly repository?: string;
+  /** A digest of the address that the repository was cloned from. */
+  readonly remote?: string;
+  /** Set if the package had uncommitted or git-ignored changes. It is the id of that checkout. */
+  readonly uncommitted?: string;
+  /** The package's folder. */
+  readonly folder?: string;
+  /** The kubeconfig context that the package's own settings named, or `(current)`. */
+  readonly context?: string;
+}
+
+const TEXT_FIELDS = [
+  'ancestors',
+  'repository',
+  'remote',
+  'uncommitted',
+  'folder',
+  'context',
+] as const;
+
+type Annotations = Readonly<Record<string, string | undefined>>;
+
+/** The annotations in which inventories and revisions store a provenance. */
+export function provenanceAnnotations(provenance: Provenance): Annotations {
+  return {
+    'nx-kpt.dev/commit': provenance.commit?.id,
+    'nx-kpt.dev/commit-time': provenance.commit?.time,
+    ...Object.fromEntries(TEXT_FIELDS.map((field) => [`nx-kpt.dev/${field}`, provenance[field]])),
+  };
+}
+
+export function parseProvenance(annotations: Annotations): Provenance {
+  const read = (field: string): string | undefined =>
+    annotations[`nx-kpt.dev/${field}`] || undefined;
+  const id = read('commit');
+  return {
+    commit: id === undefined ? undefined : { id, time: read('commit-time') ?? '' },
+    ...Object.fromEntries(TEXT_FIELDS.map((field) => [field, read(field)])),
+  };
+}
+
+export function shortId({ id }: Commit): string {
+  return id.slice(0, 12);
+}
+
+export function describeCommit(commit: Commit): string {
+  return `${shortId(commit)} (${commit.time})`;
+}
+
+/** `commit 1f0c9a2b7e3d`, or `uncommitted work on commit 1f0c9a2b7e3d` */
+export function describeProvenance({ commit, uncommitted }: Provenance): string {
+  if (!commit) return 'uncommitted work';
+  return `${uncommitted ? 'uncommitted work on ' : ''}commit ${shortId(commit)}`;
+}

@@ -1,0 +1,117 @@
+import type { Address, Cluster } from '../../cluster/cluster.ts';
+import { type KubeObject, annotationOf } from '../../kubernetes/object.ts';
+import type { InventoryCache } from '../inventory/cache.ts';
+import type { Inventory } from '../inventory/inventory.ts';
+import { NO_RECORD, type StepRecord, type StepRecords, withSuccess } from '../inventory/steps.ts';
+import { CONTENT_DIGEST } from '../model/lifecycle.ts';
+import { uidOf } from '../model/live.ts';
+import type { ApplyOptions } from '../model/options.ts';
+import { endByEvents } from '../readiness/assess.ts';
+import { readinessOf } from '../readiness/rules.ts';
+import type { Observation } from './observation.ts';
+
+/**
+ * The record of an object's step. Where `own` has none, that of another inventory which lists the
+ * object counts, so that moving a Job does not run it again. An instance's record counts for no other.
+ */
+export function recordOf(
+  known: InventoryCache,
+  key: string,
+  own?: Inventory,
+): StepRecord | undefined {
+  const isRelated = ({ owner }: Inventory): boolean =>
+    owner?.instance === undefined || owner.instance === own?.owner?.instance;
+  return [own, ...known.listing(key).filter(isRelated)]
+    .map((it) => it?.steps?.get(key))
+    .find(Boolean);
+}
+
+interface StepsQuery extends Pick<Observation, 'unit' | 'inventories' | 'manifests' | 'live'> {
+  /** Whether content that succeeded before the latest still counts as done. */
+  readonly countsPast: boolean;
+}
+
+/** The records of a unit's steps, with the end of each started one filled in where the cluster shows it. */
+export async function observeSteps(
+  { unit, inventories, manifests, live, countsPast }: StepsQuery,
+  { unknownJobs }: ApplyOptions,
+): Promise<StepRecords> {
+  const known = await unit.inventories.load(unit.inventory.namespace);
+  const own = inventories.current ?? ({ owner: unit.inventory.owner } as Inventory);
+  const records = new Map<string, StepRecord>();
+  for (const manifest of manifests) {
+    const { key, address, lifecycle } = manifest;
+    const recorded = withUnrecordedJob(recordOf(known, key, own), live.get(key));
+    if (!recorded) continue;
+    const record = decideUnknown(
+      await settle(unit.cluster, address, recorded, live.get(key)),
+      live.has(key) ? undefined : unknownJobs,
+    );
+    const digest = countsPast && record.past.find((it) => it === lifecycle?.digest);
+    records.set(
+      key,
+      digest
+        ? {
+            ...record,
+            done: [...record.done, digest],
+            past: record.past.filter((it) => it !== digest),
+          }
+        : record,
+    );
+  }
+  // A Job that is about to be pruned may have completed since it was last seen.
+  for (const [key, address] of inventories.entries) {
+    const record = own.steps?.get(key);
+    if (record?.started && !records.has(key))
+      records.set(
+        key,
+        await settle(unit.cluster, address, record, await unit.cluster.get(address)),
+      );
+  }
+  return records;
+}
+
+/** The record with the end of its started Job or hook, if that has ended and the cluster shows how. */
+export async function settle(
+  cluster: Cluster,
+  address: Address,
+  record: StepRecord,
+  live: KubeObject | undefined,
+): Promise<StepRecord> {
+  const { started, ...notStarted } = record;
+  if (started?.digest === undefined) return record;
+  const { digest, uid, ttl, time } = started;
+  const isThere = live && (uid === undefined || uid === uidOf(live));
+  // It was not seen to be created, and its TTL cannot have removed it.
+  if (!isThere && !uid && (ttl === undefined || cluster.now() + CLOCK_ERROR < time + ttl * 1000))
+    return notStarted;
+
+  const { kind, namespace, name } = address;
+  const gone = { apiVersion: 'batch/v1', kind, metadata: { namespace, name, uid } };
+  const end = isThere
+    ? readinessOf(live)
+    : await endByEvents(cluster, gone, uid ? 0 : time - CLOCK_ERROR);
+  if (end?.state === 'ready') return withSuccess(record, digest);
+  if (end?.state === 'failed') return notStarted;
+  return isThere ? { ...record, started: { ...started, uid: uidOf(live) } } : record;
+}
+
+/** Our reading of the server's clock may be this many milliseconds off. */
+const CLOCK_ERROR = 1000;
+
+/** A run-once Job that was adopted, or that an earlier release started, has no record of its start. */
+function withUnrecordedJob(
+  record: StepRecord | undefined,
+  live: KubeObject | undefined,
+): StepRecord | undefined {
+  const digest = live && annotationOf(live, CONTENT_DIGEST);
+  const { done, past, started } = record ?? NO_RECORD;
+  if (!digest || started || done.includes(digest)) return record;
+  return { done, past, started: { digest, uid: uidOf(live), time: 0 } };
+}
+
+function decideUnknown(record: StepRecord, choice: ApplyOptions['unknownJobs']): StepRecord {
+  const { started, ...notStarted } = record;
+  if (!choice || started?.digest === undefined) return record;
+  return choice === 'skip' ? withSuccess(record, started.digest) : notStarted;
+}
