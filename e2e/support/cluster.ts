@@ -1,5 +1,6 @@
 import { execa } from 'execa';
 import { ControlPlane } from '../../tools/control-plane/control-plane.ts';
+import { until } from './processes.ts';
 import { describeWith } from './programs.ts';
 import { isolatedEnv } from './workspace.ts';
 
@@ -83,6 +84,28 @@ export class TestCluster {
       for (const edit of ['resync=now', 'resync-'])
         await this.kubectl(`annotate crd/${metadata.name} ${edit}`);
     }
+  }
+
+  /**
+   * Makes `default` hold exactly these ConfigMaps, Secrets, Jobs and inventories, after the CRD of
+   * inventories. They go straight into etcd, since the API server would reset UIDs and statuses.
+   */
+  async restore([crd, ...objects]) {
+    const stored = ({ metadata, ...rest }) =>
+      JSON.stringify({ ...rest, metadata: { ...metadata, resourceVersion: undefined } });
+    if (!(await this.has(`crd/${crd.metadata.name}`)))
+      await this.kubectl('create -f -', stored(crd));
+    await this.kubectl(`wait --for=condition=Established crd/${crd.metadata.name}`);
+    const kinds = 'configmaps,secrets,jobs,resourcegroups';
+    await this.kubectl(`delete ${kinds} --all --wait=false`);
+    for (const object of objects) {
+      const group = object.kind === 'ResourceGroup' ? 'kpt.dev/' : '';
+      const key = `/registry/${group}${object.kind.toLowerCase()}s/default/${object.metadata.name}`;
+      const value = Buffer.from(stored(object)).toString('base64');
+      const body = JSON.stringify({ key: btoa(key), value });
+      await (await fetch(`${this.plane.etcdUrl}/v3/kv/put`, { method: 'POST', body })).text();
+    }
+    await until(async () => (await this.names(kinds)).length === objects.length);
   }
 
   /** The names of the objects of a kind in a namespace. */

@@ -8,6 +8,8 @@ import { ControlPlane } from '../control-plane/control-plane.ts';
 import { providePrograms } from '../control-plane/programs.ts';
 import { CHECKOUT, Folder, NX } from '../scratch/folder.ts';
 import { Run } from '../scratch/run.ts';
+import { recordShop } from './shop.ts';
+import { subcommandsOf } from './subcommands.ts';
 import { surfaceOf } from './surface.ts';
 import { UPSTREAM_URL, makeUpstream } from './upstream.ts';
 
@@ -50,14 +52,13 @@ await Run.start(async (run) => {
   Object.assign(workspace.env, makeUpstream(run.temporaryFolder()), {
     KUBECONFIG: plane.kubeconfig,
   });
-  const output = async (program: string, words: string): Promise<string> =>
-    String((await workspace.run(program, words.split(' '))).stdout);
+  const output = workspace.output.bind(workspace);
 
   await workspace.commit();
   await output(NX, 'set apps-web --values tag=1.10 --values hosts=[b,c]');
   await output(NX, 'set apps-web -c prod --values tag=no');
-  await output(NX, 'apply apps-web -c prod');
   await workspace.commit();
+  await output(NX, 'apply apps-web -c prod');
 
   const { targets } = JSON.parse(await output(NX, 'show project apps-web --json')) as {
     targets: Record<string, { executor: string; cache?: boolean; outputs?: string[] }>;
@@ -72,6 +73,7 @@ await Run.start(async (run) => {
   const files = (await output('git', 'ls-files')).split('\n');
   const recording = {
     surface: await surfaceOf(checkout),
+    subcommands: subcommandsOf(checkout),
     targets: Object.entries(targets).map(([name, { executor, cache, outputs }]) => ({
       name,
       executor,
@@ -79,9 +81,11 @@ await Run.start(async (run) => {
       outputs,
     })),
     files: Object.fromEntries(files.map((file) => [file, workspace.read(file)])),
+    history: await output('git', 'fast-export main'),
     output: workspace.read('dist/kpt/prod/apps-web/resources.yaml'),
     objects: await items(objects),
     inventories: await items('resourcegroups'),
+    shop: await recordShop(run, checkout),
   };
   writeFileSync(
     join(CHECKOUT, `e2e/releases/${commit}.generated.json`),

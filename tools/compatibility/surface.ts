@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import ts from 'typescript';
 
 /** By the name of an executor or generator, each option's default, or null where it has none. */
 type Defaults = Record<string, Record<string, unknown>>;
@@ -10,6 +11,9 @@ export interface Surface {
   readonly entryPoints: readonly string[];
   readonly commands: readonly string[];
   readonly exports: readonly string[];
+  readonly apiExports: readonly string[];
+  /** What `nx-kpt/api` declares, types too, and each member of a type as `Type.member`. */
+  readonly apiDeclarations: readonly string[];
   readonly executors: Defaults;
   readonly generators: Defaults;
   readonly annotations: readonly string[];
@@ -36,12 +40,26 @@ export async function surfaceOf(checkout: string): Promise<Surface> {
     entryPoints: Object.keys(manifest.exports),
     commands: Object.keys(manifest.bin),
     exports: Object.keys(await load('dist/index.js')),
+    apiExports: Object.keys(await load('dist/api/index.js')),
+    apiDeclarations: declarationsOf(path('dist/api/index.d.ts')),
     executors: defaultsOf('executors'),
     generators: defaultsOf('generators'),
     annotations: Object.values(
       (await load('src/package/annotations.ts')).ANNOTATIONS ?? {},
     ) as string[],
   };
+}
+
+function declarationsOf(file: string): string[] {
+  const program = ts.createProgram([file], { noLib: true, types: [] });
+  const checker = program.getTypeChecker();
+  const source = program.getSourceFile(file);
+  const module = source && checker.getSymbolAtLocation(source);
+  if (!module) throw new Error(`${file} is missing. Run: npm run build`);
+  return checker.getExportsOfModule(module).flatMap((symbol) => {
+    const members = checker.getDeclaredTypeOfSymbol(symbol).getProperties();
+    return [symbol.name, ...members.map(({ name }) => `${symbol.name}.${name}`)];
+  });
 }
 
 function mapValues<From, To>(

@@ -40,6 +40,11 @@ export class Folder {
     });
   }
 
+  /** Runs a program with arguments that are split at spaces, and gives its standard output. */
+  async output(program: string, words: string): Promise<string> {
+    return String((await this.run(program, words.split(' '))).stdout);
+  }
+
   write(files: Readonly<Record<string, string>>): this {
     for (const [file, text] of Object.entries(files)) {
       mkdirSync(dirname(join(this.root, file)), { recursive: true });
