@@ -77,6 +77,16 @@ export default defineConfig(
     rules: { 'import-x/no-cycle': ['error', { ignoreExternal: true }] },
   },
   {
+    files: ['packages/**/*.ts', 'tools/**/*.ts', 'testing/**/*.ts'],
+    rules: {
+      // The twin of the rule that holds the layers, so that neither setting replaces the other.
+      '@typescript-eslint/no-restricted-imports': [
+        'error',
+        { patterns: [{ regex: '(^|/)e2e/', message: 'What unit tests share is in testing/.' }] },
+      ],
+    },
+  },
+  {
     files: ['**/*.cts'],
     rules: { '@typescript-eslint/no-require-imports': 'off' },
   },

@@ -1,7 +1,7 @@
 import { execa } from 'execa';
 import { openWorkspace } from '../packages/nx-kpt/src/api/index.ts';
 import { unfetched } from '../packages/nx-kpt/src/upstream/testing/setup.ts';
-import { configMap, kptPackage, namespace, setters } from './support/fixtures.ts';
+import { configMap, kptPackage, namespace, setters } from '../testing/fixtures.ts';
 import { Repository, TestWorkspace, checkout } from './support/workspace.ts';
 
 const marked = (name) => `${configMap(name, 'shop')}  tag: none # kpt-set: \${tag}\n`;

@@ -6,8 +6,8 @@ import {
   ownConfig,
   run,
 } from '../packages/nx-kpt/src/render/functions/testing/run.ts';
-import { manifest } from './support/fixtures.ts';
-import { describeWith } from './support/programs.ts';
+import { manifest } from '../testing/fixtures.ts';
+import { describeWith } from '../testing/programs.ts';
 import { Repository, parseObjects } from './support/workspace.ts';
 
 const byName = (objects) => Object.fromEntries(objects.map((item) => [item.metadata.name, item]));

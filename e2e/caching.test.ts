@@ -1,6 +1,6 @@
 import { chmodSync, rmSync, symlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { configMap, kptPackage } from './support/fixtures.ts';
+import { configMap, kptPackage } from '../testing/fixtures.ts';
 import { Repository, TestWorkspace } from './support/workspace.ts';
 
 const marked = (name) => `${configMap(name)}  tag: none # kpt-set: \${tag}\n`;

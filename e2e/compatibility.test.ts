@@ -5,7 +5,7 @@ import { DEFAULT_SETTINGS } from '../packages/nx-kpt/src/workspace/settings.ts';
 import { serveCharts } from '../tools/compatibility/charts.ts';
 import { surfaceOf } from '../tools/compatibility/surface.ts';
 import { makeUpstream } from '../tools/compatibility/upstream.ts';
-import { helmEnv } from './support/charts.ts';
+import { helmEnv } from '../testing/charts.ts';
 import { describeWithCluster } from './support/cluster.ts';
 import { Repository, TestWorkspace, checkout, temporaryFolder } from './support/workspace.ts';
 

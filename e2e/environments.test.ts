@@ -1,4 +1,4 @@
-import { configMap, kptPackage, manifest } from './support/fixtures.ts';
+import { configMap, kptPackage, manifest } from '../testing/fixtures.ts';
 import { TestWorkspace } from './support/workspace.ts';
 
 const environments = { staging: {}, prod: {} };

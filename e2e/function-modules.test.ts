@@ -2,8 +2,8 @@ import { chmodSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { defineFunction, openWorkspace } from 'nx-kpt/api';
-import { configMap, kptPackage } from './support/fixtures.ts';
-import { describeWith } from './support/programs.ts';
+import { configMap, kptPackage } from '../testing/fixtures.ts';
+import { describeWith } from '../testing/programs.ts';
 import { TestWorkspace, checkout, parseObjects } from './support/workspace.ts';
 
 const moduleOf = (body, head = '') => `#!/usr/bin/env -S nx-kpt run-function

@@ -1,6 +1,6 @@
-import { ChartServer, helmEnv } from './support/charts.ts';
-import { kptPackage, namespace } from './support/fixtures.ts';
-import { describeWith } from './support/programs.ts';
+import { ChartServer, helmEnv } from '../testing/charts.ts';
+import { kptPackage, namespace } from '../testing/fixtures.ts';
+import { describeWith } from '../testing/programs.ts';
 import { TestWorkspace } from './support/workspace.ts';
 
 const SETTINGS = `apiVersion: v1

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { jest } from '@jest/globals';
-import { kptPackage, manifest } from './support/fixtures.ts';
+import { kptPackage, manifest } from '../testing/fixtures.ts';
 import { Repository, checkout } from './support/workspace.ts';
 
 test('an older Nx gets a message that says what to do', async () => {

@@ -5,8 +5,8 @@ import { Sources } from '../packages/nx-kpt/src/package/sources.ts';
 import { Packages } from '../packages/nx-kpt/src/render/testing/render.ts';
 import { mergeTexts } from '../packages/nx-kpt/src/upstream/testing/merge.ts';
 import { writeRequests } from '../packages/nx-kpt/src/values/requests.ts';
-import { kptPackage } from './support/fixtures.ts';
-import { describeWith } from './support/programs.ts';
+import { kptPackage } from '../testing/fixtures.ts';
+import { describeWith } from '../testing/programs.ts';
 import { isolatedEnv } from './support/workspace.ts';
 
 const widget = (name, spec) =>

@@ -8,8 +8,8 @@ import {
   old,
   workload,
 } from '../packages/nx-kpt/src/migrate/apis/testing/samples.ts';
-import { manifest } from './support/fixtures.ts';
-import { describeWith } from './support/programs.ts';
+import { manifest } from '../testing/fixtures.ts';
+import { describeWith } from '../testing/programs.ts';
 import { Repository, parseObjects } from './support/workspace.ts';
 
 const DEPLOYMENT = workload('extensions/v1beta1', 'Deployment');

@@ -1,7 +1,7 @@
 import { chmodSync, readlinkSync, statSync, symlinkSync } from 'node:fs';
 import { Packages } from '../packages/nx-kpt/src/render/testing/render.ts';
-import { configMap, kptPackage, namespace } from './support/fixtures.ts';
-import { describeWith } from './support/programs.ts';
+import { configMap, kptPackage, namespace } from '../testing/fixtures.ts';
+import { describeWith } from '../testing/programs.ts';
 import { TestWorkspace } from './support/workspace.ts';
 
 const changes = (workspace) => workspace.git('status', '--porcelain', '--untracked-files=all');

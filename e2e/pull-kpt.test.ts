@@ -6,8 +6,8 @@ import {
   under,
   unfetched,
 } from '../packages/nx-kpt/src/upstream/testing/setup.ts';
-import { SETTERS_STEP, configMap, kptfile, manifest, setters } from './support/fixtures.ts';
-import { describeWith } from './support/programs.ts';
+import { SETTERS_STEP, configMap, kptfile, manifest, setters } from '../testing/fixtures.ts';
+import { describeWith } from '../testing/programs.ts';
 import { Repository, isolatedEnv, parseObjects } from './support/workspace.ts';
 
 const kpt = (workspace, ...args) =>

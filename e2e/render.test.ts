@@ -1,6 +1,6 @@
 import { chmodSync, readdirSync } from 'node:fs';
 import { unfetched } from '../packages/nx-kpt/src/upstream/testing/setup.ts';
-import { configMap, kptPackage } from './support/fixtures.ts';
+import { configMap, kptPackage } from '../testing/fixtures.ts';
 import { Repository, TestWorkspace } from './support/workspace.ts';
 
 const marked = (name) => `${configMap(name)}  tag: none # kpt-set: \${tag}\n`;

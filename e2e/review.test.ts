@@ -1,4 +1,4 @@
-import { configMap, kptPackage } from './support/fixtures.ts';
+import { configMap, kptPackage } from '../testing/fixtures.ts';
 import { TestWorkspace } from './support/workspace.ts';
 
 test('review fails for a change only with --exit-code, and adds to the Markdown file', async () => {

@@ -1,4 +1,4 @@
-import { configMap, kptPackage, setters } from './support/fixtures.ts';
+import { configMap, kptPackage, setters } from '../testing/fixtures.ts';
 import { TestWorkspace } from './support/workspace.ts';
 
 const marked = (name) => `${configMap(name)}  image: none # kpt-set: \${image}\n`;

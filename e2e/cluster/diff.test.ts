@@ -1,6 +1,6 @@
 import { describeWithCluster } from '../support/cluster.ts';
 import { Deployment } from '../support/deployment.ts';
-import { configMap, kptPackage, namespace } from '../support/fixtures.ts';
+import { configMap, kptPackage, namespace } from '../../testing/fixtures.ts';
 import { Gateway } from '../support/gateway.ts';
 import { all, deployment, secret, widget, widgetCrd } from './objects.ts';
 

@@ -1,6 +1,6 @@
 import { describeWithCluster } from '../support/cluster.ts';
 import { Deployment } from '../support/deployment.ts';
-import { configMap, kptPackage, namespace } from '../support/fixtures.ts';
+import { configMap, kptPackage, namespace } from '../../testing/fixtures.ts';
 
 describeWithCluster('packages that move or leave', (cluster) => {
   const uidsIn = (name) =>

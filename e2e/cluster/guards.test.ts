@@ -1,7 +1,7 @@
 import { renameSync } from 'node:fs';
 import { describeWithCluster } from '../support/cluster.ts';
 import { Deployment } from '../support/deployment.ts';
-import { configMap, kptPackage, kptfile, namespace } from '../support/fixtures.ts';
+import { configMap, kptPackage, kptfile, namespace } from '../../testing/fixtures.ts';
 import { Gateway } from '../support/gateway.ts';
 import { Repository, temporaryFolder } from '../support/workspace.ts';
 import { all, builtIn, claim, job, resourceGroup, workload } from './objects.ts';

@@ -3,9 +3,9 @@ import { rmSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { describeWithCluster } from '../support/cluster.ts';
 import { Deployment } from '../support/deployment.ts';
-import { configMap, kptPackage, namespace } from '../support/fixtures.ts';
+import { configMap, kptPackage, namespace } from '../../testing/fixtures.ts';
 import { Gateway } from '../support/gateway.ts';
-import { AgeKey } from '../support/sops.ts';
+import { AgeKey } from '../../testing/sops.ts';
 import { all, claim, secret, workload } from './objects.ts';
 
 /** No Pod runs here, so a Deployment is never ready, and an apply that waits for one fails. */

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { describeWithCluster } from '../support/cluster.ts';
 import { Deployment } from '../support/deployment.ts';
-import { configMap, kptPackage, namespace, setters } from '../support/fixtures.ts';
+import { configMap, kptPackage, namespace, setters } from '../../testing/fixtures.ts';
 import { all, resourceGroup } from './objects.ts';
 
 const SETTINGS = { environments: { staging: {}, preview: { instances: true } }, history: 3 };

@@ -9,7 +9,7 @@ import { Connection } from '../../packages/nx-kpt/src/cluster/connection.ts';
 import { loadKubeconfig } from '../../packages/nx-kpt/src/cluster/kubeconfig.ts';
 import { describeWithCluster } from '../support/cluster.ts';
 import { Deployment } from '../support/deployment.ts';
-import { configMap, kptPackage } from '../support/fixtures.ts';
+import { configMap, kptPackage } from '../../testing/fixtures.ts';
 import { isolatedEnv } from '../support/workspace.ts';
 
 /** A credential plugin that reads all of its input. Its token tells what it was given. */

@@ -1,4 +1,4 @@
-import { manifest } from '../support/fixtures.ts';
+import { manifest } from '../../testing/fixtures.ts';
 
 export const OWNER = 'config.k8s.io/owning-inventory';
 

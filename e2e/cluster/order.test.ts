@@ -1,6 +1,6 @@
 import { describeWithCluster } from '../support/cluster.ts';
 import { Deployment } from '../support/deployment.ts';
-import { configMap, kptPackage, manifest, namespace } from '../support/fixtures.ts';
+import { configMap, kptPackage, manifest, namespace } from '../../testing/fixtures.ts';
 import { all, dependent, widget, widgetCrd } from './objects.ts';
 
 /** Moves objects into a Namespace by a patch, which the project graph does not foresee. */

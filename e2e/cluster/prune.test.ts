@@ -1,7 +1,7 @@
 import { readFileSync, renameSync } from 'node:fs';
 import { describeWithCluster } from '../support/cluster.ts';
 import { Deployment } from '../support/deployment.ts';
-import { configMap, kptPackage, kptfile, manifest, namespace } from '../support/fixtures.ts';
+import { configMap, kptPackage, kptfile, manifest, namespace } from '../../testing/fixtures.ts';
 import { OWNER, all, annotated, claim, resourceGroup, widget, widgetCrd } from './objects.ts';
 
 describeWithCluster('pruning', (cluster) => {

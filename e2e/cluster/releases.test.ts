@@ -1,11 +1,11 @@
 import { setTimeout } from 'node:timers/promises';
 import { parse } from 'yaml';
-import { chartFiles, helmEnv, helmPackage } from '../support/charts.ts';
+import { chartFiles, helmEnv, helmPackage } from '../../testing/charts.ts';
 import { describeWithCluster } from '../support/cluster.ts';
 import { Deployment } from '../support/deployment.ts';
-import { configMap, kptPackage, manifest } from '../support/fixtures.ts';
+import { configMap, kptPackage, manifest } from '../../testing/fixtures.ts';
 import { Gateway } from '../support/gateway.ts';
-import { AgeKey } from '../support/sops.ts';
+import { AgeKey } from '../../testing/sops.ts';
 import { all, builtIn, claim, dependent, job, secret, workload } from './objects.ts';
 
 const annotate = (text, annotations) => {

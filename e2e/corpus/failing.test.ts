@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
 import { ControlPlane } from '../../tools/control-plane/control-plane.ts';
-import { describeWith } from '../support/programs.ts';
+import { describeWith } from '../../testing/programs.ts';
 import { TestWorkspace, checkout, shared } from '../support/workspace.ts';
 
 const folder = join(shared, 'failing');

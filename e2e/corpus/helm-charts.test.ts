@@ -4,10 +4,10 @@ import { execa } from 'execa';
 import { parseAllDocuments } from 'yaml';
 import { Renderer } from '../../packages/nx-kpt/src/render/renderer.ts';
 import { Packages } from '../../packages/nx-kpt/src/render/testing/render.ts';
-import { ChartServer, helmEnv, helmPackage } from '../support/charts.ts';
+import { ChartServer, helmEnv, helmPackage } from '../../testing/charts.ts';
 import { describeWithCluster } from '../support/cluster.ts';
 import { Deployment } from '../support/deployment.ts';
-import { describeWith } from '../support/programs.ts';
+import { describeWith } from '../../testing/programs.ts';
 import { Repository, shared } from '../support/workspace.ts';
 
 const corpus = join(shared, 'corpus/helm-charts');

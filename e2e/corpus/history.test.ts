@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { helmPackage } from '../support/charts.ts';
+import { helmPackage } from '../../testing/charts.ts';
 import { describeWithCluster } from '../support/cluster.ts';
 import { Deployment } from '../support/deployment.ts';
 import { shared } from '../support/workspace.ts';

@@ -1,6 +1,6 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { describeWith } from '../support/programs.ts';
+import { describeWith } from '../../testing/programs.ts';
 import { Repository, TestWorkspace, parseObjects, shared } from '../support/workspace.ts';
 
 const corpus = join(shared, 'corpus/kubeflow-1.4');

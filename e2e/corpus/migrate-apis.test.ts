@@ -5,8 +5,8 @@ import { migrateText } from '../../packages/nx-kpt/src/migrate/apis/testing/run.
 import { findingsIn } from '../../packages/nx-kpt/src/validate/testing/run.ts';
 import { describeWithCluster } from '../support/cluster.ts';
 import { strictDryRun } from '../support/dry-run.ts';
-import { kptPackage, manifest } from '../support/fixtures.ts';
-import { describeWith } from '../support/programs.ts';
+import { kptPackage, manifest } from '../../testing/fixtures.ts';
+import { describeWith } from '../../testing/programs.ts';
 import { TestWorkspace, parseObjects, shared } from '../support/workspace.ts';
 
 const filesIn = (folder) =>

@@ -5,7 +5,7 @@ import { Packages } from '../../packages/nx-kpt/src/render/testing/render.ts';
 import { Hydrator } from '../../packages/nx-kpt/src/render/hydrate.ts';
 import { parseResources } from '../../packages/nx-kpt/src/package/resources.ts';
 import { packagesIn } from '../support/outputs.ts';
-import { describeWith } from '../support/programs.ts';
+import { describeWith } from '../../testing/programs.ts';
 import { TestWorkspace, parseObjects, shared } from '../support/workspace.ts';
 
 const corpus = join(shared, 'corpus/kpt-v1-upgrade');

@@ -1,7 +1,7 @@
 import { readdirSync, symlinkSync, truncateSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { execa } from 'execa';
-import { configMap, kptPackage } from '../support/fixtures.ts';
+import { configMap, kptPackage } from '../../testing/fixtures.ts';
 import { TestWorkspace, checkout } from '../support/workspace.ts';
 
 const marked = (name) => `${configMap(name)}  tag: none # kpt-set: \${tag}\n`;

@@ -1,7 +1,7 @@
-import { configMap, kptPackage } from '../support/fixtures.ts';
+import { configMap, kptPackage } from '../../testing/fixtures.ts';
 import { Podman } from '../support/podman.ts';
-import { until } from '../support/processes.ts';
-import { describeWith } from '../support/programs.ts';
+import { until } from '../../testing/processes.ts';
+import { describeWith } from '../../testing/programs.ts';
 import { TestWorkspace } from '../support/workspace.ts';
 
 const packageWith = (folder, step) =>

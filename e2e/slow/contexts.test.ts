@@ -4,7 +4,7 @@ import { ControlPlane } from '../../tools/control-plane/control-plane.ts';
 import { freePorts } from '../../tools/control-plane/server.ts';
 import { TestCluster, describeWithCluster } from '../support/cluster.ts';
 import { Deployment } from '../support/deployment.ts';
-import { configMap, kptPackage, namespace } from '../support/fixtures.ts';
+import { configMap, kptPackage, namespace } from '../../testing/fixtures.ts';
 import { all } from '../cluster/objects.ts';
 
 describeWithCluster(

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { describeWith } from '../support/programs.ts';
+import { describeWith } from '../../testing/programs.ts';
 import { TestWorkspace, checkout, isolatedEnv, temporaryFolder } from '../support/workspace.ts';
 
 /** The demo, with a folder of its own for all that it makes. */

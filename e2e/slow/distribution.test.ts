@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
-import { configMap, kptPackage, manifest } from '../support/fixtures.ts';
+import { configMap, kptPackage, manifest } from '../../testing/fixtures.ts';
 import { TestWorkspace } from '../support/workspace.ts';
 
 const secret = manifest({

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import fc from 'fast-check';
-import { configMap, kptPackage, kptfile, SETTERS_STEP, setters } from '../support/fixtures.ts';
+import { configMap, kptPackage, kptfile, SETTERS_STEP, setters } from '../../testing/fixtures.ts';
 import { TestWorkspace } from '../support/workspace.ts';
 
 const FOLDERS = ['top', 'top/mid', 'top/mid/leaf', 'top/side', 'other'];

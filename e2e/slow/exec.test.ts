@@ -2,10 +2,10 @@ import { chmodSync, readdirSync } from 'node:fs';
 import { delimiter } from 'node:path';
 import { execa } from 'execa';
 import fc from 'fast-check';
-import { configMap, kptPackage, manifest } from '../support/fixtures.ts';
+import { configMap, kptPackage, manifest } from '../../testing/fixtures.ts';
 import { inOneOrder, packagesIn, renderAll } from '../support/outputs.ts';
-import { isRunning, until } from '../support/processes.ts';
-import { describeWith } from '../support/programs.ts';
+import { isRunning, until } from '../../testing/processes.ts';
+import { describeWith } from '../../testing/programs.ts';
 import { Repository, TestWorkspace, parseObjects } from '../support/workspace.ts';
 
 const packageWith = (folder, exec) =>

@@ -1,6 +1,6 @@
 import { execa } from 'execa';
-import { configMap, kptPackage, namespace } from '../support/fixtures.ts';
-import { describeWith } from '../support/programs.ts';
+import { configMap, kptPackage, namespace } from '../../testing/fixtures.ts';
+import { describeWith } from '../../testing/programs.ts';
 import { Repository, TestWorkspace, parseObjects } from '../support/workspace.ts';
 
 const generate = (workspace, args) => workspace.nx(`generate nx-kpt:${args}`);

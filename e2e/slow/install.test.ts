@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { describeWithCluster } from '../support/cluster.ts';
-import { configMap, kptPackage } from '../support/fixtures.ts';
+import { configMap, kptPackage } from '../../testing/fixtures.ts';
 import { cloneInto, shell } from '../support/install.ts';
 import { Repository, checkout, temporaryFolder } from '../support/workspace.ts';
 

@@ -11,7 +11,7 @@ import {
 import { check } from '../../packages/nx-kpt/src/validate/testing/run.ts';
 import { describeWithCluster } from '../support/cluster.ts';
 import { strictDryRun } from '../support/dry-run.ts';
-import { kptPackage } from '../support/fixtures.ts';
+import { kptPackage } from '../../testing/fixtures.ts';
 import { Repository, TestWorkspace } from '../support/workspace.ts';
 
 const MIGRATE = 'generate nx-kpt:migrate-apis';

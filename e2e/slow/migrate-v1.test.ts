@@ -4,7 +4,7 @@ import {
   setter,
   widget,
 } from '../../packages/nx-kpt/src/migrate/v1/testing/old-packages.ts';
-import { configMap, kptPackage } from '../support/fixtures.ts';
+import { configMap, kptPackage } from '../../testing/fixtures.ts';
 import { Repository, TestWorkspace, parseObjects } from '../support/workspace.ts';
 
 const deployment = (marker) => `apiVersion: apps/v1

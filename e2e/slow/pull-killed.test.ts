@@ -7,7 +7,7 @@ import {
   pull,
   under,
 } from '../../packages/nx-kpt/src/upstream/testing/setup.ts';
-import { configMap, kptfile } from '../support/fixtures.ts';
+import { configMap, kptfile } from '../../testing/fixtures.ts';
 import { Repository, TestWorkspace, checkout } from '../support/workspace.ts';
 
 const source = pathToFileURL(join(checkout, 'packages/nx-kpt/src/upstream/pull.ts'));

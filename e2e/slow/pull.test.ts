@@ -1,6 +1,6 @@
 import { under, unfetched } from '../../packages/nx-kpt/src/upstream/testing/setup.ts';
 import { describeWithCluster } from '../support/cluster.ts';
-import { configMap, kptPackage, kptfile, namespace } from '../support/fixtures.ts';
+import { configMap, kptPackage, kptfile, namespace } from '../../testing/fixtures.ts';
 import { Repository, TestWorkspace, temporaryFolder } from '../support/workspace.ts';
 
 const marked = (name) =>

@@ -1,8 +1,8 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describeWithCluster } from '../support/cluster.ts';
-import { configMap, kptPackage } from '../support/fixtures.ts';
-import { AgeKey } from '../support/sops.ts';
+import { configMap, kptPackage } from '../../testing/fixtures.ts';
+import { AgeKey } from '../../testing/sops.ts';
 import { TestWorkspace } from '../support/workspace.ts';
 
 const head = (kind, name) =>

@@ -13,9 +13,9 @@ import {
 import { INVALID, VALID, WIDGET_CRD } from '../../packages/nx-kpt/src/validate/testing/samples.ts';
 import { describeWithCluster } from '../support/cluster.ts';
 import { strictDryRun } from '../support/dry-run.ts';
-import { kptPackage, manifest } from '../support/fixtures.ts';
-import { describeWith } from '../support/programs.ts';
-import { AgeKey } from '../support/sops.ts';
+import { kptPackage, manifest } from '../../testing/fixtures.ts';
+import { describeWith } from '../../testing/programs.ts';
+import { AgeKey } from '../../testing/sops.ts';
 import { TestWorkspace } from '../support/workspace.ts';
 
 const CRON_JOB = `apiVersion: batch/v1beta1

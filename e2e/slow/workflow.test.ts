@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describeWithCluster } from '../support/cluster.ts';
-import { configMap, kptPackage, manifest, setters } from '../support/fixtures.ts';
+import { configMap, kptPackage, manifest, setters } from '../../testing/fixtures.ts';
 import { Runner } from '../support/runner.ts';
 import { TestWorkspace, temporaryFolder } from '../support/workspace.ts';
 

@@ -7,9 +7,9 @@ import {
 } from '../../packages/nx-kpt/src/deploy/testing/histories.ts';
 import { describeWithCluster } from '../support/cluster.ts';
 import { Deployment } from '../support/deployment.ts';
-import { configMap, kptPackage, kptfile } from '../support/fixtures.ts';
+import { configMap, kptPackage, kptfile } from '../../testing/fixtures.ts';
 import { Gateway } from '../support/gateway.ts';
-import { isRunning, until } from '../support/processes.ts';
+import { isRunning, until } from '../../testing/processes.ts';
 import { all, workload } from '../cluster/objects.ts';
 
 describeWithCluster('runs that meet', (cluster) => {

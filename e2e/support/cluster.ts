@@ -1,7 +1,7 @@
 import { execa } from 'execa';
 import { ControlPlane } from '../../tools/control-plane/control-plane.ts';
-import { until } from './processes.ts';
-import { describeWith } from './programs.ts';
+import { until } from '../../testing/processes.ts';
+import { describeWith } from '../../testing/programs.ts';
 import { isolatedEnv } from './workspace.ts';
 
 /** A control plane of the tests' own, with kubectl to see what is really in it. */

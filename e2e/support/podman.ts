@@ -1,6 +1,6 @@
 import { chmodSync, copyFileSync, symlinkSync } from 'node:fs';
 import { execaSync } from 'execa';
-import { findProgram } from './programs.ts';
+import { findProgram } from '../../testing/programs.ts';
 import { Repository } from './workspace.ts';
 
 /** Real podman, with storage and settings of its own. It never asks a registry for an image. */

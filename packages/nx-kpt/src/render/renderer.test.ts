@@ -5,7 +5,7 @@ import {
   kptfile,
   namespace,
   setters,
-} from '../../../../e2e/support/fixtures.ts';
+} from '../../../../testing/fixtures.ts';
 import { Renderer } from './renderer.ts';
 import { Packages } from './testing/render.ts';
 

@@ -1,4 +1,4 @@
-import { configMap, kptPackage, setters } from '../../../../e2e/support/fixtures.ts';
+import { configMap, kptPackage, setters } from '../../../../testing/fixtures.ts';
 import { Fingerprinter } from './fingerprint.ts';
 import { inputsOf } from './inputs.ts';
 import { Packages } from './testing/render.ts';

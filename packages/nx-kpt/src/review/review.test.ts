@@ -6,10 +6,10 @@ import {
   manifest,
   namespace,
   setters,
-} from '../../../../e2e/support/fixtures.ts';
-import { describeWith } from '../../../../e2e/support/programs.ts';
-import { AgeKey } from '../../../../e2e/support/sops.ts';
-import { Repository } from '../../../../e2e/support/workspace.ts';
+} from '../../../../testing/fixtures.ts';
+import { describeWith } from '../../../../testing/programs.ts';
+import { AgeKey } from '../../../../testing/sops.ts';
+import { Repository } from '../../../../testing/repository.ts';
 import {
   CART_CHANGED,
   NOTHING,

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
-import { configMap, kptPackage, kptfile } from '../../../../e2e/support/fixtures.ts';
-import { Repository, temporaryFolder } from '../../../../e2e/support/workspace.ts';
+import { configMap, kptPackage, kptfile } from '../../../../testing/fixtures.ts';
+import { Repository, temporaryFolder } from '../../../../testing/repository.ts';
 import {
   CART_CHANGED,
   NOTHING,

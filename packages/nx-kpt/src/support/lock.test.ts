@@ -3,7 +3,7 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execaSync } from 'execa';
-import { temporaryFolder } from '../../../../e2e/support/workspace.ts';
+import { temporaryFolder } from '../../../../testing/repository.ts';
 import { withLock } from './lock.ts';
 
 test('after its holder was killed, contenders get the lock one at a time', async () => {

@@ -1,5 +1,5 @@
-import { configMap, kptPackage } from '../../../../e2e/support/fixtures.ts';
-import { Repository, parseObjects } from '../../../../e2e/support/workspace.ts';
+import { configMap, kptPackage } from '../../../../testing/fixtures.ts';
+import { Repository, parseObjects } from '../../../../testing/repository.ts';
 import { localSourceFor } from '../package/local-upstream.ts';
 import { fetchInstance } from './instance.ts';
 import { contentsOf, pull, unfetched, withoutPrograms } from './testing/setup.ts';

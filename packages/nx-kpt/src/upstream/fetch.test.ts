@@ -1,6 +1,6 @@
 import { chmodSync, readdirSync, statSync, symlinkSync } from 'node:fs';
-import { SETTERS_STEP, configMap, kptfile, setters } from '../../../../e2e/support/fixtures.ts';
-import { Repository, temporaryFolder } from '../../../../e2e/support/workspace.ts';
+import { SETTERS_STEP, configMap, kptfile, setters } from '../../../../testing/fixtures.ts';
+import { Repository, temporaryFolder } from '../../../../testing/repository.ts';
 import { Scene, contentsOf, pull, under, unfetched, withoutPrograms } from './testing/setup.ts';
 
 const version = (number) => ({ 'a.yaml': configMap('a', undefined, { version: `v${number}` }) });

@@ -1,7 +1,7 @@
 import { execaSync } from 'execa';
-import { configMap } from '../../../../e2e/support/fixtures.ts';
-import { describeWith } from '../../../../e2e/support/programs.ts';
-import { Repository, temporaryFolder } from '../../../../e2e/support/workspace.ts';
+import { configMap } from '../../../../testing/fixtures.ts';
+import { describeWith } from '../../../../testing/programs.ts';
+import { Repository, temporaryFolder } from '../../../../testing/repository.ts';
 import { Scene, under, unfetched } from './testing/setup.ts';
 
 const V2 = { ref: 'v2' };

@@ -4,8 +4,8 @@ import {
   kptfile,
   manifest,
   setters,
-} from '../../../../e2e/support/fixtures.ts';
-import { Repository } from '../../../../e2e/support/workspace.ts';
+} from '../../../../testing/fixtures.ts';
+import { Repository } from '../../../../testing/repository.ts';
 import { Scene, deployment, pull, under, unfetched } from './testing/setup.ts';
 
 // The ways in which `kpt pkg update` loses work. Being killed is in e2e/pull-killed.test.ts.

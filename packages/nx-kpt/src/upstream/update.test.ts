@@ -1,5 +1,5 @@
-import { configMap, kptfile } from '../../../../e2e/support/fixtures.ts';
-import { Repository } from '../../../../e2e/support/workspace.ts';
+import { configMap, kptfile } from '../../../../testing/fixtures.ts';
+import { Repository } from '../../../../testing/repository.ts';
 import { Scene, deployment, under, unfetched } from './testing/setup.ts';
 
 const web = (fields) => ({ 'web.yaml': deployment(fields) });

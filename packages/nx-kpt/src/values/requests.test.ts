@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { configMap, kptPackage, kptfile, setters } from '../../../../e2e/support/fixtures.ts';
+import { configMap, kptPackage, kptfile, setters } from '../../../../testing/fixtures.ts';
 import { Sources } from '../package/sources.ts';
 import { Packages } from '../render/testing/render.ts';
 import { SEEDED, awkwardText } from '../yaml/testing/arbitraries.ts';

@@ -1,5 +1,5 @@
-import { chartFiles, helmEnv, helmPackage } from '../../../../e2e/support/charts.ts';
-import { configMap, kptPackage } from '../../../../e2e/support/fixtures.ts';
+import { chartFiles, helmEnv, helmPackage } from '../../../../testing/charts.ts';
+import { configMap, kptPackage } from '../../../../testing/fixtures.ts';
 import { Packages } from '../render/testing/render.ts';
 import { SecretMasker } from '../secrets/masker.ts';
 import { reportValues } from './report.ts';

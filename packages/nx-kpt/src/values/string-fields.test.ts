@@ -1,4 +1,4 @@
-import { kptPackage } from '../../../../e2e/support/fixtures.ts';
+import { kptPackage } from '../../../../testing/fixtures.ts';
 import { Packages } from '../render/testing/render.ts';
 
 const POD = `apiVersion: v1

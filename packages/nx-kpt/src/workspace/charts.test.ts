@@ -1,8 +1,8 @@
 import { execa } from 'execa';
 import { parse } from 'yaml';
-import { ChartServer, chartFiles, helmEnv, helmPackage } from '../../../../e2e/support/charts.ts';
-import { configMap, kptPackage, manifest, setters } from '../../../../e2e/support/fixtures.ts';
-import { describeWith } from '../../../../e2e/support/programs.ts';
+import { ChartServer, chartFiles, helmEnv, helmPackage } from '../../../../testing/charts.ts';
+import { configMap, kptPackage, manifest, setters } from '../../../../testing/fixtures.ts';
+import { describeWith } from '../../../../testing/programs.ts';
 import { Renderer } from '../render/renderer.ts';
 import { Packages } from '../render/testing/render.ts';
 import { pullChartsOf } from './charts.ts';

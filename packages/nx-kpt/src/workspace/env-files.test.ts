@@ -1,4 +1,4 @@
-import { Repository } from '../../../../e2e/support/workspace.ts';
+import { Repository } from '../../../../testing/repository.ts';
 import { EnvFiles } from './env-files.ts';
 
 const variablesOf = (files, inherited = {}) =>

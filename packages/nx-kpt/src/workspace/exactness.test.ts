@@ -7,9 +7,9 @@ import {
   kptPackage,
   kptfile,
   setters,
-} from '../../../../e2e/support/fixtures.ts';
-import { describeWith } from '../../../../e2e/support/programs.ts';
-import { Repository } from '../../../../e2e/support/workspace.ts';
+} from '../../../../testing/fixtures.ts';
+import { describeWith } from '../../../../testing/programs.ts';
+import { Repository } from '../../../../testing/repository.ts';
 import { formatOutput } from '../package/output.ts';
 import { Fingerprints } from './cache/fingerprints.ts';
 import { InputPlanner } from './graph/inputs.ts';

@@ -1,7 +1,7 @@
 import { readdirSync, watch } from 'node:fs';
-import { configMap, kptPackage } from '../../../../e2e/support/fixtures.ts';
-import { until } from '../../../../e2e/support/processes.ts';
-import { Repository } from '../../../../e2e/support/workspace.ts';
+import { configMap, kptPackage } from '../../../../testing/fixtures.ts';
+import { until } from '../../../../testing/processes.ts';
+import { Repository } from '../../../../testing/repository.ts';
 import { dataPath } from './data-folder.ts';
 import { writeValues } from './set.ts';
 

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { kptPackage } from '../../../../../e2e/support/fixtures.ts';
+import { kptPackage } from '../../../../../testing/fixtures.ts';
 import { readYaml } from '../../yaml/read.ts';
 import { writeInline } from '../../yaml/write.ts';
 import { mark, oldKptfile, setter, substitution, widget } from './testing/old-packages.ts';

@@ -1,5 +1,5 @@
 import { symlinkSync } from 'node:fs';
-import { SETTERS_STEP, configMap, kptfile, manifest } from '../../../../../e2e/support/fixtures.ts';
+import { SETTERS_STEP, configMap, kptfile, manifest } from '../../../../../testing/fixtures.ts';
 import { mark, oldKptfile, setter, widget } from './testing/old-packages.ts';
 import { OldPackages } from './testing/run.ts';
 

@@ -4,8 +4,8 @@ import {
   manifest,
   namespace,
   setters,
-} from '../../../../../e2e/support/fixtures.ts';
-import { Repository } from '../../../../../e2e/support/workspace.ts';
+} from '../../../../../testing/fixtures.ts';
+import { Repository } from '../../../../../testing/repository.ts';
 import { formatDiagnostic } from '../../support/diagnostic.ts';
 import { inferProjects } from './projects.ts';
 

@@ -1,6 +1,6 @@
 import { stringify } from 'yaml';
-import { chartFiles, helmEnv, helmPackage } from '../../../../../e2e/support/charts.ts';
-import { describeWith } from '../../../../../e2e/support/programs.ts';
+import { chartFiles, helmEnv, helmPackage } from '../../../../../testing/charts.ts';
+import { describeWith } from '../../../../../testing/programs.ts';
 import { Fingerprinter } from '../fingerprint.ts';
 import { inputsOf } from '../inputs.ts';
 import { MetadataRenderer } from '../metadata-render.ts';

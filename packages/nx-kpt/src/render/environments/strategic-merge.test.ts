@@ -1,7 +1,7 @@
 import { execa } from 'execa';
 import fc from 'fast-check';
-import { describeWith } from '../../../../../e2e/support/programs.ts';
-import { Repository } from '../../../../../e2e/support/workspace.ts';
+import { describeWith } from '../../../../../testing/programs.ts';
+import { Repository } from '../../../../../testing/repository.ts';
 import { KubernetesSchemas } from '../../validate/schema/built-in.ts';
 import { strategicMerge } from './strategic-merge.ts';
 

@@ -1,8 +1,8 @@
 import { chmodSync } from 'node:fs';
 import fc from 'fast-check';
-import { configMap, kptPackage, manifest } from '../../../../../e2e/support/fixtures.ts';
-import { isRunning, until } from '../../../../../e2e/support/processes.ts';
-import { Repository, parseObjects } from '../../../../../e2e/support/workspace.ts';
+import { configMap, kptPackage, manifest } from '../../../../../testing/fixtures.ts';
+import { isRunning, until } from '../../../../../testing/processes.ts';
+import { Repository, parseObjects } from '../../../../../testing/repository.ts';
 import { cloneResource } from '../../kubernetes/object.ts';
 import { parseResources } from '../../package/resources.ts';
 import { Sources } from '../../package/sources.ts';

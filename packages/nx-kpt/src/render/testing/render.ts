@@ -1,4 +1,4 @@
-import { Repository } from '../../../../../e2e/support/workspace.ts';
+import { Repository } from '../../../../../testing/repository.ts';
 import { Sources } from '../../package/sources.ts';
 import { SecretMasker } from '../../secrets/masker.ts';
 import { Values } from '../../values/values.ts';

@@ -1,5 +1,5 @@
-import { configMap, kptPackage } from '../../../../../e2e/support/fixtures.ts';
-import { Repository } from '../../../../../e2e/support/workspace.ts';
+import { configMap, kptPackage } from '../../../../../testing/fixtures.ts';
+import { Repository } from '../../../../../testing/repository.ts';
 import { Puller } from '../../upstream/pull.ts';
 import { formatText } from '../format.ts';
 import { reviewChange } from '../review.ts';

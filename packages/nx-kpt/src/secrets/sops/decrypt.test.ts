@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { configMap, kptPackage } from '../../../../../e2e/support/fixtures.ts';
-import { AgeKey } from '../../../../../e2e/support/sops.ts';
+import { configMap, kptPackage } from '../../../../../testing/fixtures.ts';
+import { AgeKey } from '../../../../../testing/sops.ts';
 import { readOutput, writeOutput } from '../../package/output.ts';
 import { Sources } from '../../package/sources.ts';
 import { Renderer } from '../../render/renderer.ts';

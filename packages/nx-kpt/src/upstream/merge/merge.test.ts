@@ -1,5 +1,5 @@
-import { configMap, kptfile, manifest } from '../../../../../e2e/support/fixtures.ts';
-import { parseObjects } from '../../../../../e2e/support/workspace.ts';
+import { configMap, kptfile, manifest } from '../../../../../testing/fixtures.ts';
+import { parseObjects } from '../../../../../testing/repository.ts';
 import { mergeTexts } from '../testing/merge.ts';
 
 const HEAD = 'apiVersion: example.com/v1\nkind: Widget\nmetadata:\n  name: w\n';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { stringify } from 'yaml';
-import { parseObjects } from '../../../../../e2e/support/workspace.ts';
+import { parseObjects } from '../../../../../testing/repository.ts';
 import { mergeTexts } from '../testing/merge.ts';
 
 const RUNS = { seed: 5, numRuns: 100 };

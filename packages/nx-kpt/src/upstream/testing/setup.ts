@@ -1,11 +1,11 @@
 import { join } from 'node:path';
-import { kptfile, manifest } from '../../../../../e2e/support/fixtures.ts';
+import { kptfile, manifest } from '../../../../../testing/fixtures.ts';
 import {
   Repository,
   isolatedEnv,
   parseObjects,
   temporaryFolder,
-} from '../../../../../e2e/support/workspace.ts';
+} from '../../../../../testing/repository.ts';
 import { readFolder } from '../files.ts';
 import { Puller } from '../pull.ts';
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { jest } from '@jest/globals';
-import { configMap, kptPackage } from '../../../../../e2e/support/fixtures.ts';
+import { configMap, kptPackage } from '../../../../../testing/fixtures.ts';
 import { inputsOf } from '../../render/inputs.ts';
 import { Packages } from '../../render/testing/render.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { temporaryFolder } from '../../../../../e2e/support/workspace.ts';
+import { temporaryFolder } from '../../../../../testing/repository.ts';
 import { OutputClaims, forgetRun } from './output-locks.ts';
 
 const content = (fingerprint) => new Map([['dist/app', fingerprint]]);

@@ -1,4 +1,4 @@
-import { manifest } from '../../../../../../e2e/support/fixtures.ts';
+import { manifest } from '../../../../../../testing/fixtures.ts';
 
 export const setter = (name, value, schema = {}, fields = {}) => ({
   [`io.k8s.cli.setters.${name}`]: {

@@ -1,5 +1,5 @@
 import { FsTree, flushChanges } from 'nx/src/generators/tree';
-import { parseObjects } from '../../../../../../e2e/support/workspace.ts';
+import { parseObjects } from '../../../../../../testing/repository.ts';
 import { filesOf } from '../../../nx/generators/tree-files.ts';
 import { Packages } from '../../../render/testing/render.ts';
 import { migrateV1 } from '../migrate.ts';

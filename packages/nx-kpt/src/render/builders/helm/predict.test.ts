@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { chartFiles, helmPackage } from '../../../../../../e2e/support/charts.ts';
-import { kptPackage } from '../../../../../../e2e/support/fixtures.ts';
+import { chartFiles, helmPackage } from '../../../../../../testing/charts.ts';
+import { kptPackage } from '../../../../../../testing/fixtures.ts';
 import { needsOf, provisionsOf } from '../../../kubernetes/needs.ts';
 import { MetadataRenderer } from '../../metadata-render.ts';
 import { Packages } from '../../testing/render.ts';

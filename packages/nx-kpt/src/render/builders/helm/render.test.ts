@@ -1,17 +1,7 @@
-import {
-  HELM_STEP,
-  chartFiles,
-  helmEnv,
-  helmPackage,
-} from '../../../../../../e2e/support/charts.ts';
-import {
-  configMap,
-  kptPackage,
-  manifest,
-  setters,
-} from '../../../../../../e2e/support/fixtures.ts';
-import { describeWith } from '../../../../../../e2e/support/programs.ts';
-import { temporaryFolder } from '../../../../../../e2e/support/workspace.ts';
+import { HELM_STEP, chartFiles, helmEnv, helmPackage } from '../../../../../../testing/charts.ts';
+import { configMap, kptPackage, manifest, setters } from '../../../../../../testing/fixtures.ts';
+import { describeWith } from '../../../../../../testing/programs.ts';
+import { temporaryFolder } from '../../../../../../testing/repository.ts';
 import { Fingerprinter } from '../../fingerprint.ts';
 import { inputsOf } from '../../inputs.ts';
 import { Renderer } from '../../renderer.ts';

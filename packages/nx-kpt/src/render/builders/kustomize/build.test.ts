@@ -1,5 +1,5 @@
-import { configMap, kptPackage, manifest } from '../../../../../../e2e/support/fixtures.ts';
-import { describeWith } from '../../../../../../e2e/support/programs.ts';
+import { configMap, kptPackage, manifest } from '../../../../../../testing/fixtures.ts';
+import { describeWith } from '../../../../../../testing/programs.ts';
 import { inputsOf } from '../../inputs.ts';
 import { Packages } from '../../testing/render.ts';
 

@@ -1,5 +1,5 @@
-import { kptPackage, manifest, namespace } from '../../../../../../e2e/support/fixtures.ts';
-import { Repository, parseObjects } from '../../../../../../e2e/support/workspace.ts';
+import { kptPackage, manifest, namespace } from '../../../../../../testing/fixtures.ts';
+import { Repository, parseObjects } from '../../../../../../testing/repository.ts';
 import { Sources } from '../../../package/sources.ts';
 import { withoutDeleted } from './deletions.ts';
 import { kustomizeInputsOf } from './inputs.ts';

@@ -1,4 +1,4 @@
-import { Repository } from '../../../../../../e2e/support/workspace.ts';
+import { Repository } from '../../../../../../testing/repository.ts';
 import { Git } from '../../../upstream/git/run.ts';
 import { remoteIdentity, repositoryOf } from './remotes.ts';
 

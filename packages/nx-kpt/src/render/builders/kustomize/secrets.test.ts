@@ -1,4 +1,4 @@
-import { kptPackage } from '../../../../../../e2e/support/fixtures.ts';
+import { kptPackage } from '../../../../../../testing/fixtures.ts';
 import { SecretMasker } from '../../../secrets/masker.ts';
 import { Packages } from '../../testing/render.ts';
 

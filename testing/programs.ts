@@ -1,4 +1,4 @@
-import { findProgram } from '../../packages/nx-kpt/src/support/program.ts';
+import { findProgram } from '../packages/nx-kpt/src/support/program.ts';
 
 export { findProgram };
 

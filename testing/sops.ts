@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { execaSync } from 'execa';
-import { temporaryFolder } from './workspace.ts';
+import { temporaryFolder } from './repository.ts';
 
 /** A throwaway age key. */
 export class AgeKey {

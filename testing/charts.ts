@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { execaSync } from 'execa';
 import { kptPackage, manifest } from './fixtures.ts';
-import { Repository, isolatedEnv, temporaryFolder } from './workspace.ts';
+import { Repository, isolatedEnv, temporaryFolder } from './repository.ts';
 
 /** Keeps helm from the machine's repositories, logins and caches. */
 export function helmEnv() {
