@@ -15,12 +15,17 @@ const suite = (displayName, testMatch, rest) => ({
 export default {
   testTimeout: 300_000,
   maxWorkers: 2,
-  globalSetup: '<rootDir>/tools/control-plane/jest-setup.js',
+  globalSetup: '<rootDir>/tools/jest/set-up.js',
+  globalTeardown: '<rootDir>/tools/jest/tear-down.js',
+  testSequencer: '<rootDir>/tools/jest/sequencer.js',
+  reporters: ['default', '<rootDir>/tools/jest/times.js'],
   projects: [
     suite('unit', ['<rootDir>/(packages|tools)/**/*.test.ts']),
     suite('e2e', ['<rootDir>/e2e/**/*.test.ts'], {
-      testPathIgnorePatterns: ['/e2e/(corpus|slow)/'],
+      testPathIgnorePatterns: ['/e2e/(cluster|defaults|corpus|slow)/'],
     }),
+    suite('cluster', ['<rootDir>/e2e/cluster/**/*.test.ts']),
+    suite('defaults', ['<rootDir>/e2e/defaults/**/*.test.ts']),
     suite('slow', ['<rootDir>/e2e/slow/**/*.test.ts']),
     suite('corpus', ['<rootDir>/e2e/corpus/**/*.test.ts']),
   ],

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { describeWithCluster } from '../support/cluster.ts';
+import { describeWithCluster, describeWithOwnCluster } from '../support/cluster.ts';
 import { Deployment } from '../support/deployment.ts';
 import { Gateway } from '../support/gateway.ts';
 import { shared } from '../support/workspace.ts';
@@ -51,7 +51,7 @@ describeWithCluster(
   { controllers: true },
 );
 
-describeWithCluster('Kubeflow, interrupted', (cluster) => {
+describeWithOwnCluster('Kubeflow, interrupted', (cluster) => {
   test('converges after kill -9 at several points and a restart of the API server', () =>
     Gateway.before(cluster, async (gateway) => {
       const workspace = kubeflowOn(gateway);

@@ -1,9 +1,9 @@
-import { describeWithCluster } from '../support/cluster.ts';
+import { describeWithOwnCluster } from '../support/cluster.ts';
 import { Deployment } from '../support/deployment.ts';
 import { configMap, kptPackage } from '../../testing/fixtures.ts';
 import { Gateway } from '../support/gateway.ts';
 
-describeWithCluster('an apply that is cut off', (cluster) => {
+describeWithOwnCluster('an apply that is cut off', (cluster) => {
   /** Applies two packages, then has one object created, one moved and one removed. */
   async function changed(name, target) {
     const [moved, removed] = [configMap(`${name}-moved`), configMap(`${name}-removed`)];

@@ -1,5 +1,6 @@
 import { execa } from 'execa';
 import { ControlPlane } from '../../tools/control-plane/control-plane.ts';
+import { borrow } from '../../tools/control-plane/pool.ts';
 import { until } from '../../testing/processes.ts';
 import { describeWith } from '../../testing/programs.ts';
 import { isolatedEnv } from './workspace.ts';
@@ -108,21 +109,39 @@ export class TestCluster {
     await until(async () => (await this.names(kinds)).length === objects.length);
   }
 
+  /** Stands in for the Job controller. */
+  completeJob(name) {
+    const time = new Date().toISOString().replace(/\.\d+/, '');
+    const conditions = ['SuccessCriteriaMet', 'Complete'].map((type) => ({ type, status: 'True' }));
+    const patch = JSON.stringify({ status: { startTime: time, completionTime: time, conditions } });
+    return this.kubectl(`patch job/${name} --subresource=status --type=merge -p ${patch}`);
+  }
+
   /** The names of the objects of a kind in a namespace. */
   async names(kind, namespace = 'default') {
     return ((await this.get(kind, namespace))?.items ?? []).map(({ metadata }) => metadata.name);
   }
 }
 
-/** `describe`, with one cluster for its tests. `body` is given a `TestCluster`. */
-export function describeWithCluster(title, body, { programs = [], ...options } = {}) {
+/**
+ * `describe`, with an empty cluster that only its tests use. `body` is given a `TestCluster`. The
+ * servers are borrowed from the pool, unless it names `users` or a `context`, or sets `own`.
+ */
+export function describeWithCluster(title, body, { programs = [], own = false, ...options } = {}) {
   const servers = ['etcd', 'kube-apiserver', options.controllers && 'kube-controller-manager'];
   describeWith([...servers.filter(Boolean), 'kubectl', ...programs], title, () => {
     const cluster = new TestCluster();
     beforeAll(async () => {
-      cluster.plane = await ControlPlane.start(options);
+      cluster.plane =
+        own || options.users || options.context
+          ? await ControlPlane.start(options)
+          : await borrow(Number(process.env.CONTROL_PLANE_POOL), options);
     });
     afterAll(() => cluster.plane?.stop());
     body(cluster);
   });
 }
+
+/** For tests that stop the API server. */
+export const describeWithOwnCluster = (title, body) =>
+  describeWithCluster(title, body, { own: true });

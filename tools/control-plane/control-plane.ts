@@ -5,15 +5,27 @@ import type { IncomingMessage } from 'node:http';
 import { get } from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { setTimeout } from 'node:timers/promises';
+import { Snapshot } from './etcd.ts';
 import { Server, freePorts } from './server.ts';
+
+/** The API server makes these by itself, and may report that it is ready before it has. */
+const LATE_KEYS = [
+  'services/specs/default/kubernetes',
+  ...['system', 'public', 'node-lease'].map((name) => `namespaces/kube-${name}`),
+];
+
+/** The API server reads its admission policies again once a second. */
+const ADMISSION_REFRESH_MS = 1200;
 
 export interface ControlPlaneOptions {
   /** The name of the administrator's context, which is the current one. The default is `local`. */
   readonly context?: string;
   /** Runs kube-controller-manager, without which a deleted Namespace never goes away. */
   readonly controllers?: boolean;
-  /** Further controllers for it to run, such as `deployment-controller`. */
-  readonly moreControllers?: readonly string[];
+  /** Remembers the new cluster's content, for `reset`. */
+  readonly resettable?: boolean;
   /** Users who have no rights until RBAC gives them some. Each has a context of that name. */
   readonly users?: readonly string[];
 }
@@ -30,13 +42,15 @@ export class ControlPlane {
   readonly #ports: Record<'etcd' | 'peer' | 'api', number>;
   readonly #token = randomUUID();
   readonly #servers = new Map<string, Server>();
+  #initial?: { snapshot: Snapshot; groups: string };
 
   static async start(options: ControlPlaneOptions = {}): Promise<ControlPlane> {
     const plane = new ControlPlane(await freePorts('etcd', 'peer', 'api'), options);
     try {
       plane.#startEtcd();
       await plane.startApiServer();
-      if (options.controllers) plane.#startControllers(options.moreControllers);
+      if (options.resettable) await plane.#remember();
+      if (options.controllers) plane.startControllers();
       return plane;
     } catch (error) {
       await plane.stop();
@@ -106,10 +120,32 @@ export class ControlPlane {
     await this.#servers.get('kube-apiserver')?.stop();
   }
 
+  /** Makes it a new cluster with no controllers, for far less work than starting one. */
+  async reset(): Promise<void> {
+    if (!this.#initial) throw new Error('This control plane was not started as resettable.');
+    const { snapshot, groups } = this.#initial;
+    await this.#servers.get('kube-controller-manager')?.stop();
+    await snapshot.restore();
+    await setTimeout(ADMISSION_REFRESH_MS);
+    // The API server may have written more before it saw the deletions.
+    await snapshot.restore();
+    await this.#servers
+      .get('kube-apiserver')
+      ?.waitUntil(async () => (await this.#groups()) === groups && this.#answers('/readyz'), 10);
+  }
+
   /** Ends the servers and removes their files. */
   async stop(): Promise<void> {
     await Promise.all([...this.#servers.values()].map((server) => server.stop()));
     rmSync(this.#folder, { recursive: true, force: true });
+  }
+
+  async #remember(): Promise<void> {
+    await this.#servers.get('kube-apiserver')?.waitUntil(async () => {
+      const snapshot = await Snapshot.take(this.etcdUrl);
+      this.#initial = { snapshot, groups: await this.#groups() };
+      return LATE_KEYS.every((key) => snapshot.has(`/registry/${key}`));
+    });
   }
 
   #startEtcd(): void {
@@ -122,7 +158,7 @@ export class ControlPlane {
     });
   }
 
-  #startControllers(more: readonly string[] = []): void {
+  startControllers(): void {
     this.#run('kube-controller-manager', {
       kubeconfig: this.kubeconfig,
       'secure-port': 0,
@@ -135,7 +171,6 @@ export class ControlPlane {
         'clusterrole-aggregation-controller',
         'persistentvolumeclaim-protection-controller',
         'serviceaccount-controller',
-        ...more,
       ].join(','),
     });
   }
@@ -147,13 +182,21 @@ export class ControlPlane {
   }
 
   async #answers(path: string): Promise<boolean> {
+    return (await this.#get(path)).resume().statusCode === 200;
+  }
+
+  async #groups(): Promise<string> {
+    return text(await this.#get('/apis'));
+  }
+
+  async #get(path: string): Promise<IncomingMessage> {
     const request = get(this.url + path, {
       ca: readFileSync(this.#path('apiserver.crt')),
       headers: { authorization: `Bearer ${this.#token}` },
       agent: false,
     });
     const [response] = (await once(request, 'response')) as [IncomingMessage];
-    return response.resume().statusCode === 200;
+    return response;
   }
 
   #path(name: string): string {

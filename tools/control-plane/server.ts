@@ -29,8 +29,8 @@ export class Server {
     void this.#process.then(() => (this.#ended = true));
   }
 
-  async waitUntil(isReady: () => Promise<boolean>): Promise<void> {
-    const deadline = Date.now() + START_SECONDS * 1000;
+  async waitUntil(isReady: () => Promise<boolean>, seconds = START_SECONDS): Promise<void> {
+    const deadline = Date.now() + seconds * 1000;
     while (!(await isReady().catch(() => false))) {
       if (this.#ended || Date.now() > deadline) {
         const lastLines = readFileSync(this.#log, 'utf8').split('\n').slice(-10).join('\n');
