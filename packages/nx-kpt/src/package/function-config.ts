@@ -1,8 +1,7 @@
-import { existsSync } from 'node:fs';
-import { join, posix } from 'node:path';
+import { posix } from 'node:path';
 import type { Resource } from '../kubernetes/object.ts';
 import { remember } from '../support/collections.ts';
-import { DiagnosticError, attempt, formatLocation } from '../support/diagnostic.ts';
+import { DiagnosticError, attemptOr, formatLocation } from '../support/diagnostic.ts';
 import { joinPath } from '../support/paths.ts';
 import { type Value, stringAt } from '../yaml/value.ts';
 import { type ConfigRef, type Kptfile, type Step, stepsOf } from './kptfile.ts';
@@ -10,19 +9,17 @@ import { overlayEnvironmentOf } from './overlay-name.ts';
 import { parseResources } from './resources.ts';
 import type { Sources } from './sources.ts';
 
-/** The file that a step's `configPath` names. */
 export function configFileOf({ file }: Kptfile, { configPath }: Step): string | undefined {
   return configPath === undefined ? undefined : joinPath(file, '..', configPath);
 }
 
-/** The files that a pipeline names with `configPath`. */
 export function configFilesOf(kptfile: Kptfile): string[] {
   return stepsOf(kptfile).flatMap((step) => configFileOf(kptfile, step) ?? []);
 }
 
 /**
- * The files that hold the resources which steps name with `configRef`. Where a reference has no
- * match, an edit of any manifest could be the cause or the cure, so all of them count.
+ * The files that hold the resources which steps name with `configRef`. For a reference with no
+ * match it lists all manifests, since an edit of any of them could add the resource.
  */
 export function referencedFilesOf(
   sources: Sources,
@@ -105,12 +102,11 @@ function findReferenced(sources: Sources, kptfile: Kptfile, reference: ConfigRef
   return remember(sources.shared(foundReferences), reference, () =>
     sources
       .listing(directory)
-      // An overlay often has the same name as the setters that it overlays.
+      // Skip overlays, which often have the same name as the setters that they overlay.
       .manifests.filter((file) => overlayEnvironmentOf(directory, file) === undefined)
       .flatMap((file) => {
-        // The render of this package reports a file that cannot be read.
-        const parsed = attempt(() => parseResources(sources.text(file), file, directory));
-        return parsed instanceof DiagnosticError ? [] : parsed;
+        // Skip a file that cannot be read. The render of this package reports it.
+        return attemptOr([], () => parseResources(sources.text(file), file, directory));
       })
       .filter(({ object }) => matchesReference(reference, object)),
   );
@@ -125,7 +121,7 @@ function readConfigFile(sources: Sources, kptfile: Kptfile, step: Step, file: st
     });
   };
   if (!sources.listing(directory).manifests.includes(file)) {
-    if (!existsSync(join(sources.root, file)))
+    if (!sources.exists(file))
       fail('config-missing', 'does not exist', 'Create it, or correct configPath.');
     if (sources.packageAt(file) !== directory)
       fail('config-outside-package', 'is in another package', 'Move it into this one.');

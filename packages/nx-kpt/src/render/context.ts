@@ -1,3 +1,6 @@
+import { findBuiltIn } from '../functions/catalog.ts';
+import { externalFunction } from '../functions/external/function.ts';
+import type { FunctionContext, KrmFunction } from '../functions/function.ts';
 import { imageOf } from '../package/image.ts';
 import { type Step, stepsOf } from '../package/kptfile.ts';
 import { isInResourcePaths } from '../package/resource-paths.ts';
@@ -6,23 +9,18 @@ import { createShared, remember } from '../support/collections.ts';
 import { isBuildStep } from './builders/builders.ts';
 import { buildStep } from './builders/step.ts';
 import { withCondition } from './condition.ts';
-import { externalFunction } from './external/function.ts';
-import { findBuiltIn } from './functions/catalog.ts';
-import type { FunctionContext, KrmFunction } from './functions/function.ts';
 
 export interface RenderOptions extends Omit<FunctionContext, 'shared' | 'secrets'> {
   readonly secrets?: SecretMasker;
   /** Set to false to run every image as a container. */
   readonly builtIns: boolean;
-  /** The declared environments, by name. */
-  readonly environments?: Readonly<Record<string, unknown>>;
+
   /** A package that is not a project is rendered with the nearest project above it. */
   readonly isProject: (directory: string) => boolean;
-  /** Whether a pull found nothing but a Kptfile, which otherwise looks like no pull at all. */
+  /** Whether a package's upstream holds only a Kptfile. Such a package looks as if never pulled. */
   readonly hasEmptyUpstream?: (directory: string) => Promise<boolean>;
 }
 
-/** What rendering needs to know, for one environment. */
 export interface RenderContext extends Omit<RenderOptions, 'secrets'>, FunctionContext {
   readonly functionFor: (step: Step) => KrmFunction;
 }
@@ -61,7 +59,7 @@ export function wholeSetRootOf(context: RenderContext, directory: string): strin
 /** A project's own package, and those below it that have no project. */
 export function packagesOf(context: RenderContext, project: string): string[] {
   const { sources, isProject } = context;
-  // A build may have copied a Kptfile into a service's git-ignored output.
+  // Skip unlisted folders, since a service's git-ignored artifacts may hold a copied Kptfile.
   const isUnlisted = (directory: string): boolean =>
     !isInResourcePaths(
       directory,

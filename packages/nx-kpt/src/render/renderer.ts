@@ -5,8 +5,8 @@ import { requireFinishedPull } from '../package/pull-journal.ts';
 import { requireResourcePaths } from '../package/resource-paths.ts';
 import { withEncryptedSources } from '../secrets/sops/sources.ts';
 import { mapAsync } from '../support/collections.ts';
-import { isWithin } from '../support/paths.ts';
 import { DiagnosticError } from '../support/diagnostic.ts';
+import { isWithin } from '../support/paths.ts';
 import type { Build } from './builders/builder.ts';
 import { definitionNounOf, isBuildDefinition, outputBuildOf } from './builders/builders.ts';
 import { renderedInputsOf } from './builders/rendered-inputs.ts';
@@ -24,13 +24,13 @@ import type { PipelineOutput, StepResult } from './pipeline.ts';
 /** Makes projects' outputs in memory. It never writes to the workspace. */
 export class Renderer {
   readonly #context: RenderContext;
-  readonly #isReached: (project: string) => boolean;
+  readonly #isKustomizeBase: (project: string) => boolean;
   readonly #hydrator: Hydrator;
 
-  /** `isReached` tells whether the build of another project reads from a project. */
-  constructor(context: RenderContext, isReached: (project: string) => boolean) {
+  /** `isKustomizeBase` tells whether the build of another project reads from a project. */
+  constructor(context: RenderContext, isKustomizeBase: (project: string) => boolean) {
     this.#context = context;
-    this.#isReached = isReached;
+    this.#isKustomizeBase = isKustomizeBase;
     this.#hydrator = new Hydrator(context, {
       isLenient: (directory) => this.#isBuildInput(directory),
       checkPackage: (directory) => requireFinishedPull(context.sources.root, directory),
@@ -64,7 +64,10 @@ export class Renderer {
 
     const outputs: (PipelineOutput & Patched)[] = [];
     for (const [directory, build] of builds) {
-      if (directory !== project && (this.#isReached(project) || this.#isLibrary(directory, builds)))
+      if (
+        directory !== project &&
+        (this.#isKustomizeBase(project) || this.#isLibrary(directory, builds))
+      )
         continue;
       requireCurrent(sources.kptfile(directory));
       await this.#requireFetched(directory);
@@ -111,14 +114,14 @@ export class Renderer {
       if (unbuilt === undefined) return output;
       return { ...output, results: [...output.results, notBuilt(unbuilt, directory)] };
     }
-    // Files below a build's definition are bases and patches. The packages that use them deploy them.
+    // Leave out bases and patches, which are deployed by the packages that use them.
     const folders = files.filter(isBuildDefinition).map((file) => posix.dirname(file));
     const standsAlone = ({ file }: Resource): boolean =>
       !folders.some((folder) => isWithin(file, folder));
     return { ...output, resources: output.resources.filter(standsAlone) };
   }
 
-  /** An empty output for a package that is not there yet would look like a wish to prune it. */
+  /** Fails for a package that has not been pulled, whose empty output would prune its objects. */
   async #requireFetched(directory: string): Promise<void> {
     const { sources } = this.#context;
     const kptfile = sources.kptfile(directory);
@@ -141,10 +144,10 @@ export class Renderer {
       sources
         .listing(member)
         .files.some((file) => isBuildDefinition(file) && posix.dirname(file) === member);
-    return owners.some((member) => this.#isReached(member) || definesBuild(member));
+    return owners.some((member) => this.#isKustomizeBase(member) || definesBuild(member));
   }
 
-  /** The rule for libraries, among the packages that one project renders. */
+  /** Whether a build outside this package, and in the same project, reads its files. */
   #isLibrary(directory: string, builds: ReadonlyMap<string, Build | undefined>): boolean {
     const { sources } = this.#context;
     return [...builds].some(

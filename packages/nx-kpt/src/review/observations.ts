@@ -1,4 +1,4 @@
-import { hasKeepAnnotation } from '../deploy/live.ts';
+import { hasKeepAnnotation } from '../deploy/model/live.ts';
 import { isProtectedKind } from '../deploy/plan/data-loss.ts';
 import { diffObjects } from '../diff/field-diff.ts';
 import { type KubeObject, describeObject, identityOf } from '../kubernetes/object.ts';
@@ -14,7 +14,7 @@ import { type ObjectPair, type OutputPair, type PackageChange, compareOutputs } 
 import type { Observation } from './findings.ts';
 import { changedImmutableFields } from './immutable-fields.ts';
 import type { RenderPair } from './renders.ts';
-import type { Place } from './revision.ts';
+import type { Place } from './side-renderer.ts';
 
 const PACKAGE_TITLES: Readonly<Record<PackageChange['action'], string>> = {
   added: 'Packages added',
@@ -22,9 +22,8 @@ const PACKAGE_TITLES: Readonly<Record<PackageChange['action'], string>> = {
   moved: 'Packages moved',
 };
 
-/** Says what the change does to the packages that were rendered. */
 export function observeRenders(renders: readonly RenderPair[]): Observation[] {
-  // A package that fails now has deleted nothing. One that failed before has nothing to compare with.
+  // Skip a package that fails on either side, since there is nothing to compare.
   const outputs = renders.flatMap(({ directory, environment, before, after }): OutputPair[] => {
     if (after instanceof DiagnosticError) return [];
     const from =
@@ -40,8 +39,8 @@ export function observeRenders(renders: readonly RenderPair[]): Observation[] {
   ];
 }
 
-export function observeBlueprint({ path, isDeleted, instances }: ChangedBlueprint): Observation[] {
-  return instances.map(({ directory, ref }) => ({
+export function observeBlueprint({ path, isDeleted, copies }: ChangedBlueprint): Observation[] {
+  return copies.map(({ directory, ref }) => ({
     topic: 'instance-left-behind',
     title: isDeleted
       ? 'Instances of a deleted blueprint'
@@ -121,7 +120,7 @@ function differenceOf(before?: KubeObject, after?: KubeObject): Observation | un
     : { topic: 'change', title: 'Objects changed', lines };
 }
 
-/** The subject names it, and without it the same object in many namespaces is shown once. */
+/** Drops the namespace, which the subject names, so that equal objects are shown once. */
 function withoutNamespace(object: KubeObject): KubeObject {
   const copy = clone(object);
   delete copy.metadata.namespace;

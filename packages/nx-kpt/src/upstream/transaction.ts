@@ -5,8 +5,8 @@ import type { Git } from './git/run.ts';
 import { hasIgnoreRule, ignoredContentOf } from './ignored.ts';
 import { applyChanges, withWriteLock } from './journal.ts';
 import { type PullContext, planPull } from './plan.ts';
-import { conflictError, describeChanges, describeUpdate, uncommittedError } from './report.ts';
 import { type PullRecord, writePullRecord } from './pull-record.ts';
+import { conflictError, describeChanges, describeUpdate, uncommittedError } from './report.ts';
 import type { Update, UpdateOptions } from './update.ts';
 import { checkWritable } from './write.ts';
 
@@ -57,7 +57,7 @@ export async function pullPackage(
     updates.forEach((update, index) => writePullRecord(root, update.directory, records[index]));
     return true;
   });
-  // An editor or another run wrote to the package while git was fetching.
+  // Start again if an editor or another process wrote to the package while git was fetching.
   return isDone ? report : pullPackage(context, directory, options);
 }
 
@@ -69,7 +69,7 @@ async function pullRecordOf(
   const content = [...files.keys()].filter(isContent);
   const ignored = await ignoredContentOf(git, directory, content);
   if (ignored.length > 0) return { lock: to, files: ignored };
-  // Files that are tracked in spite of a rule may be taken out of git at any time.
+  // Record tracked files too if a rule ignores them, since they may be taken out of git later.
   const isNeeded = content.length === 0 || hasIgnoreRule(git.folder, directory);
   return isNeeded ? { lock: to, files: content } : undefined;
 }

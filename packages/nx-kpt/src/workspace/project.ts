@@ -8,7 +8,7 @@ export interface Project {
   /** A library is built on by others, and never deployed itself. */
   readonly library: boolean;
   /** Whether another project's kustomization reads from this one. */
-  readonly reached: boolean;
+  readonly isKustomizeBase: boolean;
   /** The projects that go before it, by name. */
   readonly dependencies: readonly string[];
   /** The other projects, by name, whose output `validate` needs for this one's. */

@@ -1,7 +1,7 @@
 import { type KubeObject, groupOf } from '../../kubernetes/object.ts';
 import { type FieldPath, type Mapping, mappingsAt, stringAt, valueAt } from '../../yaml/value.ts';
-import { isTerminating } from '../live.ts';
-import { mustComplete } from '../runs.ts';
+import { mustComplete } from '../model/lifecycle.ts';
+import { isTerminating } from '../model/live.ts';
 
 export interface Readiness {
   /** What has `failed` will not become ready by itself. */

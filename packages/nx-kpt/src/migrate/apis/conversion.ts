@@ -19,12 +19,12 @@ export interface Context {
   /** The API version that the object was written for. */
   readonly from: string;
   /**
-   * A `patch` holds only what differs from its target, so it must gain no defaults. A `fragment`
-   * is the value of a JSON patch's operation, alone in an otherwise empty object.
+   * A `patch` holds only what differs from its object, so it must gain no defaults. A `fragment` is
+   * the value of a JSON patch's operation, alone in an otherwise empty object.
    */
   readonly role: 'object' | 'patch' | 'fragment';
   /** What a patch applies to, as it was before this migration, if that is in the workspace. */
-  readonly target?: Mapping;
+  readonly patched?: Mapping;
   /** In how many of its builds kustomize adds to an object's selector. */
   readonly selectorIsSupplied?: 'always' | 'sometimes';
   /** Tells the user of a choice to check, in whole sentences. */

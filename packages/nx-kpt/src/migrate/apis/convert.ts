@@ -37,19 +37,19 @@ const CONVERSIONS: Readonly<Record<string, Conversion>> = {
   ValidatingWebhookConfiguration: webhooks,
 };
 
-/** A move from a removed API version to one that the chosen release serves. */
+/** A move from a removed API version to one that the chosen Kubernetes serves. */
 export interface Upgrade {
   readonly kind: string;
   readonly from: string;
   readonly to: string;
 }
 
-/** The upgrade away from a removed API, or the reason why `release` allows none. */
-export function upgradeOf(removal: Removal, release: number): Upgrade | string {
+/** The upgrade away from a removed API, or the reason why `minorVersion` allows none. */
+export function upgradeOf(removal: Removal, minorVersion: number): Upgrade | string {
   const { apiVersion: from, kind, replacement } = removal;
   if (!replacement) return removalAdvice(from, kind) ?? '';
-  if (replacement.since <= release) return { kind, from, to: replacement.apiVersion };
-  return `${replacement.apiVersion} needs Kubernetes 1.${replacement.since}, and kubernetesVersion is 1.${release}.`;
+  if (replacement.since <= minorVersion) return { kind, from, to: replacement.apiVersion };
+  return `${replacement.apiVersion} needs Kubernetes 1.${replacement.since}, and kubernetesVersion is 1.${minorVersion}.`;
 }
 
 /** Converts an object or a part of one, or else changes nothing and returns the reason. */

@@ -14,10 +14,10 @@ export interface SourceObject extends Part {
   upgrade?: Upgrade;
 }
 
-/** What every step of one run shares. */
+/** What all the steps of one migration share. */
 export interface Migration {
   readonly drafts: Drafts;
-  readonly release: number;
+  readonly minorVersion: number;
   /** Whether a file is one of those that the user asked to have converted. */
   isInFolder(file: string): boolean;
   /** Lists something that needs converting and was not. */

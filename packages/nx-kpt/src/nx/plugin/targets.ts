@@ -33,12 +33,12 @@ const HELP: Record<Target, readonly [description: string, example?: string]> = {
   rollback: ['Put a revision back', '--to=3'],
 };
 
-export function sourcesInputOf({ ownFiles, files, variables, builds }: ProjectInputs): Inputs {
+export function sourcesInputOf({ ownFiles, files, variables, artifacts }: ProjectInputs): Inputs {
   return [
     ...ownFiles.map((pattern) => `{projectRoot}/${pattern}`),
     ...files.map(fromWorkspaceRoot),
     ...variables.map((env) => ({ env })),
-    ...builds.map(({ file }) => ({ dependentTasksOutputFiles: file, transitive: true })),
+    ...artifacts.map(({ file }) => ({ dependentTasksOutputFiles: file, transitive: true })),
     { externalDependencies: [] },
   ];
 }
@@ -68,7 +68,7 @@ export function targetsOf(
     environment: DEFAULT_ENVIRONMENT,
     ...(hasInstances && { instance: NO_INSTANCE }),
   };
-  // With an instance the first names nothing that exists, and without one the second.
+  // Nx has no conditional outputs, so both paths are listed. Only one exists.
   const scopes = hasInstances
     ? ['{options.environment}/{options.instance}', '{options.environment}@{options.instance}']
     : ['{options.environment}'];
@@ -87,7 +87,10 @@ export function targetsOf(
       outputs: outputsAt(fingerprintFile),
       dependsOn: [
         ...inProjects('pull', inputs.pulls),
-        ...inputs.builds.map((build) => ({ target: build.target, projects: [build.project] })),
+        ...inputs.artifacts.map((artifact) => ({
+          target: artifact.target,
+          projects: [artifact.project],
+        })),
       ],
     },
     render: {

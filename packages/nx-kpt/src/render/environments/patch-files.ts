@@ -2,7 +2,7 @@ import type { Resource } from '../../kubernetes/object.ts';
 import { configFilesOf } from '../../package/function-config.ts';
 import { parseResources } from '../../package/resources.ts';
 import { remember } from '../../support/collections.ts';
-import { DiagnosticError, attempt } from '../../support/diagnostic.ts';
+import { attemptOr } from '../../support/diagnostic.ts';
 import { substitutionFor } from '../../values/fill.ts';
 import { substitute } from '../../values/substitute.ts';
 import type { RenderContext } from '../context.ts';
@@ -16,7 +16,7 @@ export interface Patch extends Resource {
 const knownFiles = (): Map<string, string[]> => new Map();
 const knownPatches = (): Map<string, Promise<Patch[]>> => new Map();
 
-/** The files of a package that may hold patches, in any environment. None is parsed to tell. */
+/** The files of a package that may hold patches, in any environment. It parses none of them. */
 export function patchFilesOf(context: RenderContext, directory: string): string[] {
   const { sources } = context;
   return remember(context.shared(knownFiles), directory, () => {
@@ -44,8 +44,7 @@ export function patchesOf(context: RenderContext, directory: string): Promise<Pa
   });
 }
 
-/** A file that cannot be read mentions nothing. The render of its own package reports it. */
+/** Whether a file's text holds an annotation. False for a file that cannot be read. */
 export function mentions({ sources }: RenderContext, file: string, annotation: string): boolean {
-  const text = attempt(() => sources.text(file));
-  return !(text instanceof DiagnosticError) && text.includes(annotation);
+  return attemptOr(false, () => sources.text(file).includes(annotation));
 }

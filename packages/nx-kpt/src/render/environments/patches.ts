@@ -36,18 +36,18 @@ export async function forEnvironment(
   const matched = new Set<Patch>();
   for (const owner of [directory, ...context.sources.ancestors(directory)]) {
     for (const patch of await patchesOf(context, owner)) {
-      // An object that an inner patch has deleted was there to be matched.
-      if (rendered.some((each) => isTarget(each, patch) && existsIn(context, each)))
+      // Count the patch as matched even if an inner patch has deleted its object.
+      if (rendered.some((each) => isPatchedBy(each, patch) && existsIn(context, each)))
         matched.add(patch);
       resources = resources.flatMap((each) =>
-        isTarget(each, patch) ? apply(context, patch, each) : each,
+        isPatchedBy(each, patch) ? apply(context, patch, each) : each,
       );
     }
   }
   return { resources, matched };
 }
 
-/** Sources were filtered before the pipelines. What a chart, kustomize or a function made was not. */
+/** Filters what a build or a function made. Sources were filtered before the pipelines. */
 function keepIfPresent(context: RenderContext, resource: Resource): Resource[] {
   if (environmentsOf(context, resource, PATCH_ANNOTATION)) {
     throw new DiagnosticError(
@@ -62,7 +62,7 @@ function keepIfPresent(context: RenderContext, resource: Resource): Resource[] {
   return [{ ...resource, object: withoutAnnotations(resource.object) }];
 }
 
-function isTarget({ object }: Resource, { object: patch }: Patch): boolean {
+function isPatchedBy({ object }: Resource, { object: patch }: Patch): boolean {
   const { name, namespace } = patch.metadata;
   if (object.kind !== patch.kind || object.metadata.name !== name) return false;
   const group = groupOf(object.apiVersion);
@@ -74,7 +74,7 @@ function isTarget({ object }: Resource, { object: patch }: Patch): boolean {
   );
 }
 
-function apply({ shared }: RenderContext, patch: Patch, target: Resource): Resource[] {
+function apply({ shared }: RenderContext, patch: Patch, patched: Resource): Resource[] {
   const fail = (code: string, reason: string, remedy?: string): never => {
     throw new DiagnosticError(code, reason, { at: patch, remedy });
   };
@@ -86,13 +86,13 @@ function apply({ shared }: RenderContext, patch: Patch, target: Resource): Resou
     );
   }
   const merged = attempt(() =>
-    strategicMerge(target.object, withoutAnnotations(patch.object), shared(loadSchemas)),
+    strategicMerge(patched.object, withoutAnnotations(patch.object), shared(loadSchemas)),
   );
   if (merged instanceof DiagnosticError) return fail(merged.code, merged.reason, merged.remedy);
   if (merged === undefined) return [];
 
-  // Whatever the patch replaces, the object stays the same object.
-  const { apiVersion, kind, metadata } = target.object;
+  // Restore the object's identity, in case the patch replaced it.
+  const { apiVersion, kind, metadata } = patched.object;
   const identity = {
     name: metadata.name,
     ...(metadata.namespace && { namespace: metadata.namespace }),
@@ -102,10 +102,10 @@ function apply({ shared }: RenderContext, patch: Patch, target: Resource): Resou
     kind,
     metadata: Object.assign(mappingAt(merged, 'metadata') ?? {}, identity),
   });
-  return [{ ...target, object }];
+  return [{ ...patched, object }];
 }
 
-/** These two say how to render, and mean nothing to a cluster. */
+/** Removes the two annotations that only steer rendering, and mean nothing to a cluster. */
 function withoutAnnotations(original: KubeObject): KubeObject {
   const object = clone(original);
   const { annotations } = object.metadata;

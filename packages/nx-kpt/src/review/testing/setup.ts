@@ -1,8 +1,8 @@
 import { configMap, kptPackage } from '../../../../../testing/fixtures.ts';
 import { Repository } from '../../../../../testing/repository.ts';
+import { reviewChange } from '../../commands/review.ts';
 import { Puller } from '../../upstream/pull.ts';
 import { formatText } from '../format.ts';
-import { reviewChange } from '../review.ts';
 
 export const nxJson = (options = {}) => ({
   'nx.json': { plugins: [{ plugin: 'nx-kpt', options }] },

@@ -1,7 +1,7 @@
 import type { Resource } from '../../kubernetes/object.ts';
 import type { Sources } from '../../package/sources.ts';
 import { lazy, unique } from '../../support/collections.ts';
-import { DiagnosticError, attempt } from '../../support/diagnostic.ts';
+import { DiagnosticError, attemptOr } from '../../support/diagnostic.ts';
 import { type Mapping, mappingAt, stringAt } from '../../yaml/value.ts';
 import { isSecret } from '../definition.ts';
 import { encryptedFieldsOf, isCiphertext, isDecryptedOnApply } from './document.ts';
@@ -26,8 +26,7 @@ export function withEncryptedSources(
   const candidates = lazy(() => unique(filesRead()));
   const holds = (file: string, ciphertext: string): boolean => {
     // A build may read binary files, and a function may name a file that does not exist.
-    const text = attempt(() => sources.text(file));
-    return !(text instanceof DiagnosticError) && text.includes(ciphertext);
+    return attemptOr(false, () => sources.text(file).includes(ciphertext));
   };
   const carried = new Set<string>();
 
@@ -36,7 +35,7 @@ export function withEncryptedSources(
     // A Secret has no sops key of its own when it was an item of an encrypted List.
     if (!isDecryptedOnApply(object) && !isSecret(object)) return resource;
     const ciphertexts = encryptedFieldsOf(object).map(({ ciphertext }) => ciphertext);
-    // The MAC leads to the source even when each of its values was replaced with plain text.
+    // Find the source by its MAC too, in case all of its values were replaced with plain text.
     const mac = stringAt(object, 'sops', 'mac');
     if (mac) ciphertexts.push(mac);
     if (ciphertexts.length === 0) return resource;
@@ -79,7 +78,7 @@ function requireReadableIdentity({ object, file, line }: Resource): void {
   );
 }
 
-/** The output is the same in a checkout with CRLF line endings or byte-order marks. */
+/** Removes CRLF line endings and byte-order marks, so that the output is equal in all checkouts. */
 function normalize(text: string): string {
   return text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
 }

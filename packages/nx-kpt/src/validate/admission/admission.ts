@@ -9,7 +9,7 @@ import {
 import { groupBy, lazy, remember } from '../../support/collections.ts';
 import { formatLocation } from '../../support/diagnostic.ts';
 import { listAt, mappingAt, stringAt, valueAt } from '../../yaml/value.ts';
-import type { FieldDiagnostic } from '../field-diagnostic.ts';
+import type { FieldDiagnostic } from '../field-error.ts';
 import type { Kinds } from '../kinds.ts';
 import { selects } from '../selectors.ts';
 import { type Violation, evaluatePolicy } from './evaluate.ts';
@@ -92,7 +92,7 @@ export class Admission {
             ),
           ]
         : params.flatMap((each) => evaluatePolicy(policy.object, request, each, this.#cel));
-    // An object that passes does so whether or not the policy applies to it.
+    // Report nothing for an object that passes, even if we cannot tell whether the policy applies.
     const reported =
       match === true || violations.length === 0 ? violations : [lacking(match.needs)];
     return reported.map((violation) => describe(violation, bound, request));

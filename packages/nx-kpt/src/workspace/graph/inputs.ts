@@ -1,14 +1,14 @@
 import { posix } from 'node:path';
-import { CHART_LOCK_FILE } from '../../package/helm/chart.ts';
+import { CHART_LOCK_FILE } from '../../helm/config/chart.ts';
+import type { BuildInputs } from '../../render/builders/builder.ts';
 import type { RenderContext } from '../../render/context.ts';
 import { patchFileGlobs } from '../../render/environments/file-names.ts';
 import { type RenderInputs, pipelineInputsOf } from '../../render/inputs.ts';
-import type { BuildInputs } from '../../render/builders/builder.ts';
 import { remember, unique } from '../../support/collections.ts';
-import { isWithin } from '../../support/paths.ts';
 import { DiagnosticError, attempt } from '../../support/diagnostic.ts';
-import type { TargetInput } from '../../values/sources/source.ts';
-import type { WorkspaceAnalysis } from './analysis.ts';
+import { isWithin } from '../../support/paths.ts';
+import type { BuildArtifact } from '../../values/sources/source.ts';
+import type { GraphAnalysis } from './analysis.ts';
 import { FileGlobs, OVERLAYS, glob } from './globs.ts';
 import { projectAt } from './package-analysis.ts';
 import { readProjectFile } from './project-file.ts';
@@ -21,7 +21,7 @@ export interface ProjectInputs {
   readonly files: readonly string[];
   readonly variables: readonly string[];
   /** The files that other projects' targets write for it. */
-  readonly builds: readonly TargetInput[];
+  readonly artifacts: readonly BuildArtifact[];
   /** The projects whose pull can change what is read. */
   readonly pulls: readonly string[];
   /** Those of them that must pull before this one does, as they may bring or change its Kptfile. */
@@ -38,19 +38,19 @@ interface Reading {
   readonly ownGlobs?: readonly string[];
   readonly globs?: readonly string[];
   readonly variables?: readonly string[];
-  readonly builds?: readonly TargetInput[];
+  readonly artifacts?: readonly BuildArtifact[];
   readonly pulls?: readonly string[];
 }
 
 /** Says what a render reads as globs, so that `nx affected` picks exactly the right tasks. */
 export class InputPlanner {
-  readonly #analysis: WorkspaceAnalysis;
+  readonly #analysis: GraphAnalysis;
   readonly #context: RenderContext;
   readonly #globs: FileGlobs;
   readonly #trees = new Map<string, Reading>();
   readonly #pipelines = new Map<string, Reading>();
 
-  constructor(analysis: WorkspaceAnalysis) {
+  constructor(analysis: GraphAnalysis) {
     this.#analysis = analysis;
     this.#context = analysis.contexts[0];
     this.#globs = new FileGlobs(analysis.sources);
@@ -59,7 +59,7 @@ export class InputPlanner {
   async plan(directory: string): Promise<ProjectInputs> {
     const { inputs, cache, localUpstream } = await this.#analysis.package(directory);
     const exact = attempt(() => merge(inputs.map((each) => this.#read(directory, each))));
-    const { ownGlobs, globs, variables, builds, pulls } =
+    const { ownGlobs, globs, variables, artifacts, pulls } =
       exact instanceof DiagnosticError || inputs.length === 0 ? this.#whenBroken(directory) : exact;
     const namesOf = (folders: readonly string[]): string[] =>
       folders.map((folder) => this.#analysis.nameOf(folder));
@@ -68,8 +68,8 @@ export class InputPlanner {
       ownFiles: ownGlobs,
       files: unique([...globs, ...this.#globs.submodules(directory, globs)]),
       variables,
-      builds: [
-        ...new Map(builds.map((it) => [`${it.project}:${it.target}#${it.file}`, it])).values(),
+      artifacts: [
+        ...new Map(artifacts.map((it) => [`${it.project}:${it.target}#${it.file}`, it])).values(),
       ],
       pulls: namesOf(pulls),
       pullsBeforePull: namesOf(
@@ -153,7 +153,7 @@ export class InputPlanner {
         ...functionFolders.flatMap((folder) => this.#globs.folder(folder)),
       ],
       variables,
-      builds: this.#context.values.inputs(directory).targets,
+      artifacts: this.#context.values.inputs(directory).artifacts,
       pulls: puller ? [puller] : [],
     };
   }
@@ -194,7 +194,7 @@ export function filesFromRoot(directory: string, { ownFiles, files }: ProjectInp
 function merge(readings: readonly Reading[]): Required<Reading> {
   return {
     ownGlobs: unique(readings.flatMap(({ ownGlobs = [] }) => ownGlobs)),
-    builds: readings.flatMap(({ builds = [] }) => builds),
+    artifacts: readings.flatMap(({ artifacts = [] }) => artifacts),
     globs: unique(readings.flatMap(({ globs = [] }) => globs)),
     variables: unique(readings.flatMap(({ variables = [] }) => variables)),
     pulls: unique(readings.flatMap(({ pulls = [] }) => pulls)),

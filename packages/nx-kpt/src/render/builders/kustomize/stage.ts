@@ -4,7 +4,7 @@ import type { Resource } from '../../../kubernetes/object.ts';
 import { parseResources } from '../../../package/resources.ts';
 import type { Sources } from '../../../package/sources.ts';
 import { groupBy } from '../../../support/collections.ts';
-import { DiagnosticError, attempt } from '../../../support/diagnostic.ts';
+import { attemptOr } from '../../../support/diagnostic.ts';
 import { equal } from '../../../yaml/value.ts';
 import { writeYaml } from '../../../yaml/write.ts';
 import type { KustomizeInputs } from './inputs.ts';
@@ -23,8 +23,8 @@ export function stageFiles(
   for (const file of new Set([...inputs.files, ...byFile.keys()])) {
     const objects = (byFile.get(file) ?? []).map(({ object }) => object);
     const before = inputs.files.has(file) ? resourcesOnDisk(sources, file) : [];
-    const target = join(stage, file);
-    mkdirSync(dirname(target), { recursive: true });
+    const destination = join(stage, file);
+    mkdirSync(dirname(destination), { recursive: true });
     if (
       before === undefined ||
       equal(
@@ -32,10 +32,10 @@ export function stageFiles(
         before.map(({ object }) => object),
       )
     ) {
-      copyFileSync(join(sources.root, file), target);
+      copyFileSync(join(sources.root, file), destination);
     } else {
       const write = file.endsWith('.json') ? JSON.stringify : writeYaml;
-      writeFileSync(target, objects.map((object) => write(object)).join('---\n'));
+      writeFileSync(destination, objects.map((object) => write(object)).join('---\n'));
     }
   }
 }
@@ -49,6 +49,5 @@ function resourcesOnDisk(sources: Sources, file: string): Resource[] | undefined
     !sources.listing(owner).manifests.includes(file)
   )
     return undefined;
-  const resources = attempt(() => parseResources(sources.text(file), file, owner));
-  return resources instanceof DiagnosticError ? undefined : resources;
+  return attemptOr(undefined, () => parseResources(sources.text(file), file, owner));
 }

@@ -1,0 +1,36 @@
+import { throwAll } from '../../support/diagnostic.ts';
+import type { Plan } from '../plan/plan.ts';
+import { dataLoss, emptyPackage } from './rules/deletions.ts';
+import { inventoryMarker } from './rules/inventory-marker.ts';
+import { olderCommit } from './rules/older-commit.ts';
+import { adoption, duplicateObject, sharedChange } from './rules/ownership.ts';
+import type { Check, CheckContext, Refusal } from './rules/rule.ts';
+import { fieldConflict, serverRefusal } from './rules/server.ts';
+
+const CHECKS: readonly Check[] = [
+  olderCommit,
+  inventoryMarker,
+  duplicateObject,
+  adoption,
+  sharedChange,
+  fieldConflict,
+  serverRefusal,
+  emptyPackage,
+  dataLoss,
+];
+
+/** A plan that may be executed. Only `approve` makes one. */
+export interface CheckedPlan extends Plan {
+  readonly isChecked: true;
+}
+
+/** Every reason not to execute a plan. */
+export function findRefusals(context: CheckContext): Refusal[] {
+  return CHECKS.flatMap((check) => check(context));
+}
+
+/** Fails with all the reasons not to execute a plan, if there are any. */
+export function approve(context: CheckContext): CheckedPlan {
+  throwAll(findRefusals(context).map(({ error }) => error));
+  return { ...context.plan, isChecked: true };
+}
