@@ -1,5 +1,5 @@
 import type { KubeObject } from '../kubernetes/object.ts';
-import { DiagnosticError, attempt } from '../support/diagnostic.ts';
+import { attemptOr } from '../support/diagnostic.ts';
 import { readYaml } from '../yaml/read.ts';
 import { textAt, textsOf, updateTrivia } from '../yaml/trivia.ts';
 import {
@@ -61,8 +61,8 @@ function settersOf(config: KubeObject | undefined): Setters {
   const scalars = new Map<string, string>();
   const lists = new Map<string, string>();
   for (const [name, text] of entries) {
-    const documents = attempt(() => readYaml(text, name));
-    if (text.trim() === '' || documents instanceof DiagnosticError)
+    const documents = attemptOr(undefined, () => readYaml(text, name));
+    if (text.trim() === '' || !documents)
       throw invalidConfig(
         `the value of the setter "${name}" is empty, or is not valid YAML.`,
         'Give it the text or the list to look for.',

@@ -18,19 +18,17 @@ const CURRENT = 'blueprints.cloud.google.com/v1alpha3';
 const LAYERED = 'cft.dev/v1alpha1';
 const API_VERSIONS = [LAYERED, 'cft.dev/v1alpha2', CURRENT];
 
-interface FunctionVersion {
-  /** Whether a Folder gets a `depends-on` annotation that names its parent. */
-  readonly dependsOnParent: boolean;
-}
-
 /** A folder's display name, after those of the folders above it. */
 type FolderPath = readonly string[];
 
 export const generateFoldersV01 = generateFolders({ dependsOnParent: false });
 export const generateFoldersUnstable = generateFolders({ dependsOnParent: true });
 
-/** Makes the Folders of each ResourceHierarchy. One replaces an existing Folder of its name. */
-function generateFolders(functionVersion: FunctionVersion): KrmFunction {
+/**
+ * Makes the Folders of each ResourceHierarchy. One replaces an existing Folder of its name. With
+ * `dependsOnParent`, a Folder gets a `depends-on` annotation that names its parent.
+ */
+function generateFolders({ dependsOnParent }: { dependsOnParent: boolean }): KrmFunction {
   return {
     scope: 'set',
     run({ resources, directory, packageOf }) {
@@ -43,7 +41,7 @@ function generateFolders(functionVersion: FunctionVersion): KrmFunction {
       const folders = new Map(
         hierarchies
           .flatMap((hierarchy) =>
-            foldersOf(hierarchy, functionVersion).map((folder) =>
+            foldersOf(hierarchy, dependsOnParent).map((folder) =>
               newResource(folder, packageOf?.(hierarchy.file) ?? directory),
             ),
           )
@@ -68,11 +66,9 @@ function outdated({ object, file, line }: Resource): FunctionResult {
   };
 }
 
-function foldersOf(hierarchy: Resource, functionVersion: FunctionVersion): KubeObject[] {
-  const {
-    apiVersion,
-    metadata: { namespace },
-  } = hierarchy.object;
+function foldersOf(hierarchy: Resource, dependsOnParent: boolean): KubeObject[] {
+  const { apiVersion } = hierarchy.object;
+  const { namespace } = hierarchy.object.metadata;
   const isLayered = apiVersion === LAYERED;
   const root = rootOf(hierarchy);
   const inherited = isLayered
@@ -92,7 +88,7 @@ function foldersOf(hierarchy: Resource, functionVersion: FunctionVersion): KubeO
       spec[isInOrganization ? 'organizationRef' : 'folderRef'] = isTop
         ? { external: root.id }
         : { name: parent };
-      if (functionVersion.dependsOnParent && namespace && !isTop)
+      if (dependsOnParent && namespace && !isTop)
         annotations[DEPENDS_ON] = `${FOLDER_GROUP}/namespaces/${namespace}/Folder/${parent}`;
     } else {
       annotations[`cnrm.cloud.google.com/${isInOrganization ? 'organization-id' : 'folder-ref'}`] =

@@ -1,10 +1,10 @@
 import { type KubeObject, isCrd } from '../kubernetes/object.ts';
 import { didYouMean } from '../support/words.ts';
+import { putString } from '../values/assign.ts';
 import { textAt } from '../yaml/trivia.ts';
 import type { KrmFunction } from './function.ts';
 import { entriesOfConfig, invalidConfig, isConfigMap, requireConfig } from './shared/config.ts';
 import { type FieldSpec, additionalSpecs, fieldsNamedBy } from './shared/field-specs.ts';
-import { putString } from './shared/fields.ts';
 import { compileRegex } from './shared/regex.ts';
 
 interface FunctionVersion {

@@ -1,5 +1,6 @@
 import type { Resource } from '../kubernetes/object.ts';
 import { joinPath } from '../support/paths.ts';
+import { putString } from '../values/assign.ts';
 import { textsOf } from '../yaml/trivia.ts';
 import {
   type Mapping,
@@ -12,7 +13,7 @@ import {
 } from '../yaml/value.ts';
 import type { KrmFunction } from './function.ts';
 import { invalidConfig } from './shared/config.ts';
-import { ensureMappingAt, putString } from './shared/fields.ts';
+import { ensureMappingAt } from './shared/fields.ts';
 import { invalidResource } from './shared/generated.ts';
 
 const SETTER = 'project-id';

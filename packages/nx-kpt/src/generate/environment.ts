@@ -1,9 +1,8 @@
-import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
 import { Sources } from '../package/sources.ts';
 import { DiagnosticError } from '../support/diagnostic.ts';
 import { overlayFile, overlaysOf, settersFileText } from '../values/overlay.ts';
 import { settersStepsOf } from '../values/steps.ts';
-import { Values } from '../values/values.ts';
+import { valuesInFiles } from '../values/values.ts';
 import { type Settings, isEnvironmentName } from '../workspace/settings.ts';
 import type { FileTree } from './file-tree.ts';
 import { findPackage } from './find-package.ts';
@@ -51,7 +50,7 @@ export async function addOverlays(
   packages: readonly string[],
 ): Promise<void> {
   const sources = new Sources(tree.root);
-  const values = new Values(sources, { environment: DEFAULT_ENVIRONMENT, runtimeValues: 'skip' });
+  const values = valuesInFiles(sources);
   for (const given of packages) {
     const directory = await findPackage(tree, sources, given);
     settersStepsOf(sources.kptfile(directory));

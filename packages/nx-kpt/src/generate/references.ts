@@ -1,4 +1,4 @@
-import { posix, relative, sep } from 'node:path';
+import { posix } from 'node:path';
 import { execOf, isFile } from '../functions/external/exec.ts';
 import { ANNOTATIONS, splitList } from '../package/annotations.ts';
 import { KPTFILE, type Kptfile, stepsOf } from '../package/kptfile.ts';
@@ -11,7 +11,7 @@ import {
 } from '../render/builders/kustomize/references.ts';
 import { isRemote } from '../render/builders/kustomize/remotes.ts';
 import { DiagnosticError, attempt } from '../support/diagnostic.ts';
-import { escapes, isWithin, joinPath } from '../support/paths.ts';
+import { escapes, isWithin, joinPath, relativePath } from '../support/paths.ts';
 import { dependencyAt } from '../workspace/graph/package-analysis.ts';
 import { readYaml } from '../yaml/read.ts';
 import type { FieldPath } from '../yaml/value.ts';
@@ -101,7 +101,7 @@ function inExecSteps(sources: Sources, kptfile: Kptfile, directory: string): InK
   return stepsOf(kptfile).flatMap(({ exec, path }) => {
     if (exec === undefined) return [];
     const { cwd = '', files } = execOf(exec, directory, sources);
-    const base = relative(sources.root, cwd).replaceAll(sep, '/') || '.';
+    const base = relativePath(sources.root, cwd);
     const words = exec
       .split(/[\s=;|&<>()'"]+/)
       .filter((word) => files.includes(joinPath(base, word)));

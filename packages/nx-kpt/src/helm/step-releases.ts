@@ -1,11 +1,10 @@
 import { posix } from 'node:path';
 import type { KubeObject, Resource } from '../kubernetes/object.ts';
 import { type Step, stepsOf } from '../package/kptfile.ts';
-import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
 import { flatMapAsync } from '../support/collections.ts';
 import { DiagnosticError } from '../support/diagnostic.ts';
 import { filledIn } from '../values/fill.ts';
-import { Values } from '../values/values.ts';
+import { Values, valuesInFiles } from '../values/values.ts';
 import {
   type HelmConfig,
   type HelmRelease,
@@ -54,9 +53,7 @@ async function releasesOf(
     const object = await filledIn(context, config.directory, config.object, config.file);
     return parseReleases({ ...config, object });
   };
-  const defaults = await parse(
-    new Values(sources, { environment: DEFAULT_ENVIRONMENT, runtimeValues: 'skip' }),
-  );
+  const defaults = await parse(valuesInFiles(sources));
   return (await parse(values)).map((release, index) => {
     const { name, repo, version = 'latest' } = release.chart;
     if (repo === undefined || release.chart.version === defaults[index]?.chart.version)

@@ -37,6 +37,11 @@ export function versionOf(apiVersion: string): string {
   return apiVersion.slice(apiVersion.indexOf('/') + 1);
 }
 
+/** `apps/Deployment`, or `/Service` in the core group. */
+export function groupKindOf({ apiVersion, kind }: { apiVersion: string; kind: string }): string {
+  return `${groupOf(apiVersion)}/${kind}`;
+}
+
 export function identityOf({ apiVersion, kind, metadata }: KubeObject): Identity {
   return {
     group: groupOf(apiVersion),

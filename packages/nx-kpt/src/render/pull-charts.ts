@@ -2,7 +2,7 @@ import { type ChartPullOptions, type ChartPullResult, pullCharts } from '../helm
 import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
 import { Sources } from '../package/sources.ts';
 import { flatMapAsync } from '../support/collections.ts';
-import { Values } from '../values/values.ts';
+import { valuesInFiles } from '../values/values.ts';
 import { buildsOf } from './builders/builders.ts';
 import { type RenderContext, createRenderContext, packagesOf } from './context.ts';
 import { isInEnvironment } from './environments/membership.ts';
@@ -16,7 +16,7 @@ export async function pullChartsOf(
   // Read afresh, since the upstream pull may just have written the package.
   const sources = new Sources(workspace.sources.root);
   const contextFor = (environment: string): RenderContext => {
-    const values = new Values(sources, { environment, runtimeValues: 'skip' });
+    const values = valuesInFiles(sources, environment);
     return createRenderContext({ ...workspace, sources, environment, values });
   };
   const base = contextFor(DEFAULT_ENVIRONMENT);

@@ -2,7 +2,7 @@ import { ANNOTATIONS } from '../package/annotations.ts';
 import type { Kptfile } from '../package/kptfile.ts';
 import { isInThisRepository } from '../package/local-upstream.ts';
 import { groupBy, remember } from '../support/collections.ts';
-import { DiagnosticError, attempt } from '../support/diagnostic.ts';
+import { attemptOr } from '../support/diagnostic.ts';
 import { isCommitId, pathInRepository } from '../upstream/git/refs.ts';
 import type { Git } from '../upstream/git/run.ts';
 import { hasUncommittedEdits, snapshot } from '../upstream/git/snapshot.ts';
@@ -25,8 +25,8 @@ export async function findCopiesLeftBehind(
   { sources, directories }: GraphAnalysis,
 ): Promise<ChangedBlueprint[]> {
   const copies = directories.flatMap((directory) => {
-    const kptfile = attempt(() => sources.kptfile(directory));
-    if (kptfile instanceof DiagnosticError || !kptfile.upstream) return [];
+    const kptfile = attemptOr(undefined, () => sources.kptfile(directory));
+    if (!kptfile?.upstream) return [];
     const { upstream } = kptfile;
     return isInThisRepository(sources.root, directory, upstream)
       ? { directory, kptfile, ref: upstream.ref, path: pathInRepository(upstream.directory) }

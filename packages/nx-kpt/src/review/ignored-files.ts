@@ -2,7 +2,7 @@ import { cpSync, existsSync, symlinkSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { Sources } from '../package/sources.ts';
 import { remember } from '../support/collections.ts';
-import { attempt } from '../support/diagnostic.ts';
+import { attemptOr } from '../support/diagnostic.ts';
 import { foldersAbove } from '../support/paths.ts';
 import { hasCurrentContent } from './pulls.ts';
 import type { SideRenderer } from './side-renderer.ts';
@@ -25,12 +25,12 @@ export function shareIgnoredFiles(
   const isSamePackage = (directory: string): boolean =>
     remember(known, directory, () => {
       if (isIgnored(posix.join(directory, 'Kptfile'))) return true;
-      const isSame = attempt(
+      return attemptOr(
+        false,
         () =>
           copy.kptfile(directory).upstreamLock?.commit ===
             own.kptfile(directory).upstreamLock?.commit && hasCurrentContent(own, directory),
       );
-      return isSame === true;
     });
 
   for (const file of [...from.filesRead].filter(isIgnored)) {

@@ -1,4 +1,4 @@
-import { type KubeObject, groupOf } from '../kubernetes/object.ts';
+import { type KubeObject, groupKindOf } from '../kubernetes/object.ts';
 import { equal, valueAt } from '../yaml/value.ts';
 
 const inSpec = (...fields: string[]): string[] => fields.map((field) => `spec.${field}`);
@@ -47,7 +47,7 @@ const CONTENT_FIELDS = ['immutable', 'data', 'binaryData', 'stringData'];
 /** The fields that differ, of those that a cluster does not let change. */
 export function changedImmutableFields(before: KubeObject, after: KubeObject): string[] {
   const fields = [
-    ...(IMMUTABLE_FIELDS[`${groupOf(before.apiVersion)}/${before.kind}`] ?? []),
+    ...(IMMUTABLE_FIELDS[groupKindOf(before)] ?? []),
     ...(before.apiVersion === 'v1' && before.immutable === true ? CONTENT_FIELDS : []),
   ];
   return fields.filter((field) => {

@@ -89,13 +89,8 @@ export class SideRenderer {
         return [exact.code, Array.isArray(files) && files.map((file) => [file, versionOf(file)])];
       };
       const fingerprints = new Map<string, string>();
-      for (const {
-        root,
-        library,
-        exclusions,
-        isKustomizeBase,
-        problems,
-      } of await this.#projects()) {
+      for (const project of await this.#projects()) {
+        const { root, library, exclusions, isKustomizeBase, problems } = project;
         if (library || exclusions?.[own] !== undefined) continue;
         fingerprints.set(root, digest([await ofInputs(root), isKustomizeBase, problems, settings]));
       }

@@ -2,7 +2,7 @@ import { copyFileSync, mkdirSync, rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { flatMapAsync, mapAsync, unique } from '../support/collections.ts';
-import { DiagnosticError, attempt } from '../support/diagnostic.ts';
+import { DiagnosticError, attemptOr } from '../support/diagnostic.ts';
 import { Git } from '../upstream/git/run.ts';
 import { pluginOptionsOf, readNxJson } from '../workspace/nx-json.ts';
 import { settingsOf } from '../workspace/settings.ts';
@@ -108,8 +108,7 @@ function findAffected(
 
 /** Gives the copy the working tree's nx.json if it has no valid one, and tells whether it did. */
 function ensureSettings(root: string, workingRoot: string): boolean {
-  const settings = attempt(() => settingsOf(pluginOptionsOf(readNxJson(root))));
-  if (!(settings instanceof DiagnosticError)) return false;
+  if (attemptOr(undefined, () => settingsOf(pluginOptionsOf(readNxJson(root))))) return false;
   mkdirSync(root, { recursive: true });
   // The base's may be a link, which a copy would write through.
   rmSync(join(root, 'nx.json'), { force: true });

@@ -1,4 +1,4 @@
-import { posix } from 'node:path';
+import { posix, relative, sep } from 'node:path';
 
 /** Whether `path` is `directory` or lies below it. Both are normalised, with forward slashes. */
 export function isWithin(path: string, directory: string): boolean {
@@ -22,4 +22,9 @@ export function joinPath(...parts: string[]): string {
 export function foldersAbove(path: string): string[] {
   const parent = posix.dirname(path);
   return parent === path ? [] : [parent, ...foldersAbove(parent)];
+}
+
+/** The way between two of this system's paths, with forward slashes. */
+export function relativePath(from: string, to: string): string {
+  return relative(from, to).replaceAll(sep, '/') || '.';
 }

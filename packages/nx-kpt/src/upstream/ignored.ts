@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { join, posix, relative, sep } from 'node:path';
+import { join, posix } from 'node:path';
 import ignore from 'ignore';
 import { findCheckout } from '../package/checkout.ts';
-import { foldersAbove } from '../support/paths.ts';
+import { foldersAbove, relativePath } from '../support/paths.ts';
 import { isContent } from './files.ts';
 import type { Git } from './git/run.ts';
 
@@ -13,7 +13,7 @@ const ANY_MANIFEST = 'any-manifest.yaml';
 export function hasIgnoreRule(root: string, directory: string): boolean {
   const top = findCheckout(root)?.root;
   if (top === undefined) return false;
-  const probe = relative(top, join(root, directory, ANY_MANIFEST)).replaceAll(sep, '/');
+  const probe = relativePath(top, join(root, directory, ANY_MANIFEST));
   const results = foldersAbove(probe).flatMap((folder) => {
     const file = join(top, folder, '.gitignore');
     if (!existsSync(file)) return [];

@@ -4,7 +4,7 @@ import { deserialize, serialize } from 'node:v8';
 import { PULL_JOURNAL, unfinishedPulls } from '../package/pull-journal.ts';
 import { replaceFiles } from '../support/files.ts';
 import { withLock } from '../support/lock.ts';
-import { type Change, type Files, changesBetween, readFile } from './files.ts';
+import { type Change, type Files, changesBetween, filterFiles, readFile } from './files.ts';
 import type { Merge } from './merge/sides.ts';
 import { mergeFiles } from './merge/tree.ts';
 import { STATE_FOLDER } from './pull-record.ts';
@@ -87,8 +87,7 @@ async function rebase(
   const changed = (from: Files): string[] => changesBetween(from, local).map(({ path }) => path);
   const unwritten = new Set(changed(upstream));
   const edited = new Set(changed(base).filter((path) => unwritten.has(path)));
-  const editedIn = (files: Files): Files =>
-    new Map([...files].filter(([path]) => edited.has(path)));
+  const editedIn = (files: Files): Files => filterFiles(files, (path) => edited.has(path));
 
   const merge: Merge = {
     directory,
@@ -109,7 +108,7 @@ async function rebase(
     notes.push(`${file} was edited during the pull. ${outcome}`);
   }
 
-  const wanted = new Map([...[...upstream].filter(([path]) => !edited.has(path)), ...merged]);
+  const wanted = new Map([...filterFiles(upstream, (path) => !edited.has(path)), ...merged]);
   const pending = changesBetween(local, wanted);
   checkWritable(root, directory, pending, wanted);
   return pending;

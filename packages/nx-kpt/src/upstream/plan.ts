@@ -76,11 +76,8 @@ export async function withUpstreamLocation<T>(
     return await action();
   } catch (error) {
     if (!(error instanceof DiagnosticError) || error.at) throw error;
-    const at = kptfile.locate(
-      'upstream',
-      'git',
-      error instanceof UpstreamFieldError ? error.field : 'repo',
-    );
+    const field = error instanceof UpstreamFieldError ? error.field : 'repo';
+    const at = kptfile.locate('upstream', 'git', field);
     throw new DiagnosticError(error.code, error.reason, { at, remedy: error.remedy });
   }
 }

@@ -34,11 +34,9 @@ export class Puller {
 
   /** Makes a package match its upstream, and likewise the packages in it that are not projects. */
   async pull(directory: string, options: PullOptions): Promise<PullResult> {
-    const completed = {
-      lines: await this.#completeInterrupted(directory, options),
-      isOutdated: false,
-    };
-    return combineResults([completed, await this.#pull(directory, options)]);
+    const completed = await this.#completeInterrupted(directory, options);
+    const { lines, isOutdated } = await this.#pull(directory, options);
+    return { lines: [...completed, ...lines], isOutdated };
   }
 
   async #completeInterrupted(directory: string, options: PullOptions): Promise<string[]> {

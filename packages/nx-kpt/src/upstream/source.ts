@@ -1,6 +1,6 @@
 import type { GitSource } from '../package/kptfile.ts';
-import { escapes } from '../support/paths.ts';
 import { DiagnosticError } from '../support/diagnostic.ts';
+import { escapes } from '../support/paths.ts';
 import { didYouMean } from '../support/words.ts';
 import { namesUnder, pathInRepository } from './git/refs.ts';
 import type { Repository } from './git/repository.ts';
@@ -47,23 +47,19 @@ export async function unknownRefError(
   ref: string,
 ): Promise<DiagnosticError> {
   const refs = await repository.refs();
+  const missing = (reason: string, remedy: string): DiagnosticError =>
+    new UpstreamFieldError('upstream-ref-missing', 'ref', reason, remedy);
   if (repository.isLocal && refs.size === 0) {
-    const remedy =
-      'Commit the upstream package, or set "repo: ." and "ref: HEAD" to read it from disk.';
-    return new UpstreamFieldError(
-      'upstream-ref-missing',
-      'ref',
+    return missing(
       'this repository has no commit yet.',
-      remedy,
+      'Commit the upstream package, or set "repo: ." and "ref: HEAD" to read it from disk.',
     );
   }
   const names = [...namesUnder(refs, 'refs/tags/'), ...namesUnder(refs, 'refs/heads/')];
   const remedy = repository.isLocal
     ? 'Fetch it, or use HEAD for the commit that is checked out.'
     : `To list them, run: git ls-remote ${repository.name}`;
-  return new UpstreamFieldError(
-    'upstream-ref-missing',
-    'ref',
+  return missing(
     `${repository.name} has no tag, branch or commit "${ref}".`,
     didYouMean(ref, names) + remedy,
   );

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { KPTFILE } from '../package/kptfile.ts';
+import { filterAsync } from '../support/collections.ts';
 import { equal } from '../yaml/value.ts';
 import {
   type Change,
@@ -45,10 +46,8 @@ export async function uncommittedAmong(
     const last = await git.ask(['show', `HEAD:./${posix.join(directory, KPTFILE)}`]);
     return !isSameSharedPart(textFile(last ?? ''), before);
   };
-  const results = await Promise.all(changes.map(isUncommitted));
-  return changes
-    .filter((_, index) => results[index])
-    .map(({ path }) => posix.join(directory, path));
+  const uncommitted = await filterAsync(changes, isUncommitted);
+  return uncommitted.map(({ path }) => posix.join(directory, path));
 }
 
 function isSameSharedPart(...files: [File | undefined, File | undefined]): boolean {

@@ -2,7 +2,7 @@ import { findCheckout } from '../package/checkout.ts';
 import type { GitSource, UpstreamLock } from '../package/kptfile.ts';
 import { addressOf, isInThisRepository } from '../package/local-upstream.ts';
 import { remember } from '../support/collections.ts';
-import { DiagnosticError } from '../support/diagnostic.ts';
+import { DiagnosticError, attemptAsync } from '../support/diagnostic.ts';
 import { withRepo, withoutOwnFiles } from './content.ts';
 import { LocalRepository } from './git/local.ts';
 import { Mirror } from './git/mirror.ts';
@@ -74,12 +74,9 @@ export class Upstreams {
     // caller reports the commit as missing.
     const [remote] = (lock.repo === '.' && findCheckout(this.git.folder)?.remotes) || [];
     if (remote === undefined) return undefined;
-    return lockedIn(this.#mirror(addressOf(this.git.folder, '.', remote)), lock, tree).catch(
-      (error: unknown) => {
-        if (error instanceof DiagnosticError) return undefined;
-        throw error;
-      },
-    );
+    const mirror = this.#mirror(addressOf(this.git.folder, '.', remote));
+    const version = await attemptAsync(() => lockedIn(mirror, lock, tree));
+    return version instanceof DiagnosticError ? undefined : version;
   }
 
   async read({ repository, tree }: Version, { repo }: GitSource): Promise<Tree> {

@@ -3,6 +3,7 @@ import {
   type KubeObject,
   type Resource,
   describeObject,
+  groupKindOf,
   groupOf,
   identityKey,
 } from '../kubernetes/object.ts';
@@ -15,7 +16,7 @@ const AUTOSCALERS = new Set(['autoscaling/HorizontalPodAutoscaler', 'keda.sh/Sca
 
 /** The workload that an object scales, if it is an autoscaler. */
 export function scaleTargetOf(object: KubeObject): Identity | undefined {
-  if (!AUTOSCALERS.has(`${groupOf(object.apiVersion)}/${object.kind}`)) return undefined;
+  if (!AUTOSCALERS.has(groupKindOf(object))) return undefined;
   const workload = valueAt(object, 'spec', 'scaleTargetRef');
   return {
     group: groupOf(stringAt(workload, 'apiVersion') ?? 'apps/v1'),

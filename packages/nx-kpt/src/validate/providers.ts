@@ -1,4 +1,4 @@
-import { type Resource, groupOf, identityKey, isCrd } from '../kubernetes/object.ts';
+import { type Resource, groupKindOf, identityKey, isCrd } from '../kubernetes/object.ts';
 import { scopedIdentityOf } from '../kubernetes/scope.ts';
 import { remember, unique } from '../support/collections.ts';
 import { type Mapping, mappingAt, mappingsAt, stringAt } from '../yaml/value.ts';
@@ -65,7 +65,7 @@ export function validationSummaryOf(resources: readonly Resource[]): ValidationS
       return {
         name: policy.metadata.name,
         rules: mappingsAt(policy, 'spec', 'matchConstraints', 'resourceRules'),
-        paramKind: params && `${groupOf(params.apiVersion)}/${params.kind}`,
+        paramKind: params && groupKindOf(params),
         readsNamespace: readsNamespace(mappingAt(policy, 'spec'), 'matchConstraints'),
       };
     }),

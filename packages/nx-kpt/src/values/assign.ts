@@ -1,5 +1,6 @@
-import { updateTrivia, triviaAt, putPlain } from '../yaml/trivia.ts';
+import type { Slot } from '../yaml/compare.ts';
 import { readPlain } from '../yaml/scalar.ts';
+import { putPlain, triviaAt, updateTrivia } from '../yaml/trivia.ts';
 import { type Collection, type Key, put, valueAt } from '../yaml/value.ts';
 
 /**
@@ -8,13 +9,15 @@ import { type Collection, type Key, put, valueAt } from '../yaml/value.ts';
  * stays text, unless the field already holds that kind of value.
  */
 export function assign(parent: Collection, key: Key, text: string, mustBeString: boolean): void {
-  const trivia = triviaAt(parent, key);
-  if (!mustBeString && !trivia?.quoted && readsAsTyped(parent, key, text)) {
-    putPlain(parent, key, text);
-    return;
-  }
-  put(parent, key, text);
-  if (trivia?.literal !== undefined) updateTrivia(parent, key, { literal: undefined });
+  const isQuoted = triviaAt(parent, key)?.quoted;
+  if (!mustBeString && !isQuoted && readsAsTyped(parent, key, text)) putPlain(parent, key, text);
+  else putString([parent, key], text);
+}
+
+/** Writes a string, whatever it looks like. The field keeps its comment, and so its marker. */
+export function putString(slot: Slot, text: string): void {
+  put(...slot, text);
+  if (triviaAt(...slot)?.literal !== undefined) updateTrivia(...slot, { literal: undefined });
 }
 
 function readsAsTyped(parent: Collection, key: Key, text: string): boolean {

@@ -1,7 +1,7 @@
 import { isLocalConfig } from '../kubernetes/object.ts';
 import { asObject, missingFrom } from '../package/resources.ts';
 import { isSecretChartValue, isSecretField, mayHoldSecret } from '../secrets/definition.ts';
-import { DiagnosticError, attempt } from '../support/diagnostic.ts';
+import { attemptOr } from '../support/diagnostic.ts';
 import { readYaml } from '../yaml/read.ts';
 import { type Mapping, isMapping, mappingsAt, stringAt } from '../yaml/value.ts';
 import { type MarkedField, markedFields, namesIn, scanPatterns } from './markers.ts';
@@ -69,10 +69,10 @@ function addNames(names: Set<string>, pattern: string): void {
 
 /** Undefined for text that is not valid YAML. */
 function documentsIn(text: string): Mapping[] | undefined {
-  const documents = attempt(() => readYaml(text, '', { allowDuplicateKeys: true }));
-  if (documents instanceof DiagnosticError) return undefined;
+  const documents = attemptOr(undefined, () => readYaml(text, '', { allowDuplicateKeys: true }));
+
   // A file of kustomize's replacements may be a bare list of them.
-  return documents.flatMap(({ value }) => (isMapping(value) ? [value] : mappingsAt(value)));
+  return documents?.flatMap(({ value }) => (isMapping(value) ? [value] : mappingsAt(value)));
 }
 
 /** The `source` of each replacement, of kustomize or apply-replacements, that can write a Secret. */

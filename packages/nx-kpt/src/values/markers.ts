@@ -34,14 +34,8 @@ export function markedFields(root: Collection): MarkedField[] {
       const trivia = triviaByKey?.get(String(key));
       if (trivia?.comment?.startsWith(MARKER) && !isMapping(value)) {
         const pattern = trivia.comment.slice(MARKER.length).trim();
-        fields.push({
-          parent,
-          key,
-          path: [...path, key],
-          pattern,
-          line: trivia.line,
-          column: trivia.column,
-        });
+        const { line, column } = trivia;
+        fields.push({ parent, key, path: [...path, key], pattern, line, column });
       }
       if (!isCollection(value)) continue;
       path.push(key);

@@ -3,17 +3,15 @@ import { attemptOr, formatLocation } from '../support/diagnostic.ts';
 import { formatTable } from '../support/table.ts';
 import { didYouMean } from '../support/words.ts';
 import { isCollection, mappingAt } from '../yaml/value.ts';
+import type { FillContext } from './fill.ts';
 import { ineffectiveMarkersIn } from './ineffective-markers.ts';
 import { overlaysOf } from './overlay.ts';
 import type { Setter } from './sources/source.ts';
 import { settersConfigsOf } from './steps.ts';
-import type { Values } from './values.ts';
 
 const WIDEST_COLUMN = 48;
 
-export interface ReportContext {
-  readonly sources: Sources;
-  readonly values: Values;
+export interface ReportContext extends FillContext {
   /** The environments that the workspace declares. */
   readonly environments: readonly string[];
 }

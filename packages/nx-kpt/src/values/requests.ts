@@ -6,7 +6,7 @@ import { isWithin } from '../support/paths.ts';
 import { didYouMean } from '../support/words.ts';
 import { isSettersStep } from './steps.ts';
 import { Usage } from './usage.ts';
-import { Values } from './values.ts';
+import { valuesInFiles } from './values.ts';
 import { type Assignments, FileChanges } from './write.ts';
 
 /** `--values` as one package's task received it. */
@@ -33,7 +33,7 @@ export async function writeRequests(
 
   const write = async ({ directory, environment, values: given }: Request): Promise<string[]> => {
     const asked = parseAssignments(given);
-    const values = new Values(sources, { environment, runtimeValues: 'skip' });
+    const values = valuesInFiles(sources, environment);
     const own = await values.own(directory);
     const isAlone = requests.length === 1;
     const accepts = (name: string): boolean =>

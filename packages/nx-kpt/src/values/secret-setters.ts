@@ -56,13 +56,13 @@ export class SecretSetters {
 
   #mayCopyIntoSecret(directory: string): boolean {
     const sources = this.#sources;
-    return [...sources.ancestors(directory), ...sources.tree(directory)].some((member) => {
-      return attemptOr(true, () =>
+    return [...sources.ancestors(directory), ...sources.tree(directory)].some((member) =>
+      attemptOr(true, () =>
         sources
           .kptfile(member)
           .mutators.some((step) => !TRANSPARENT_FUNCTION.test(imageOf(step)?.name ?? '')),
-      );
-    });
+      ),
+    );
   }
 
   /** A file that cannot be read is left out. Rendering its package reports it. */

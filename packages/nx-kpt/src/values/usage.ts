@@ -1,7 +1,7 @@
 import { ANNOTATIONS } from '../package/annotations.ts';
 import type { Sources } from '../package/sources.ts';
 import { remember } from '../support/collections.ts';
-import { DiagnosticError, type Location, attempt, attemptOr } from '../support/diagnostic.ts';
+import { type Location, attemptOr } from '../support/diagnostic.ts';
 import { namesIn, scanPatterns } from './markers.ts';
 
 /** For each setter, the first marker that names it. */
@@ -19,8 +19,8 @@ export class Usage {
 
   /** The files of a package in which markers are filled in. */
   filesOf(directory: string): readonly string[] {
-    const kptfile = attempt(() => this.#sources.kptfile(directory));
-    if (kptfile instanceof DiagnosticError || kptfile.legacy) return [];
+    const kptfile = attemptOr(undefined, () => this.#sources.kptfile(directory));
+    if (!kptfile || kptfile.legacy) return [];
     const { manifests, valuesFiles = [] } = this.#sources.listing(directory);
     return [...manifests, ...valuesFiles];
   }
@@ -45,8 +45,8 @@ export class Usage {
   }
 
   #inContextAnnotation(directory: string): [string, Location][] {
-    const kptfile = attempt(() => this.#sources.kptfile(directory));
-    if (kptfile instanceof DiagnosticError || kptfile.legacy) return [];
+    const kptfile = attemptOr(undefined, () => this.#sources.kptfile(directory));
+    if (!kptfile || kptfile.legacy) return [];
     const { annotations, file } = kptfile;
     return namesIn(annotations[ANNOTATIONS.context] ?? '').map((name) => [name, { file }]);
   }

@@ -1,4 +1,5 @@
 import { ANNOTATIONS } from '../package/annotations.ts';
+import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
 import type { Sources } from '../package/sources.ts';
 import { flatMapAsync, remember, unique } from '../support/collections.ts';
 import { DiagnosticError, attemptAsync } from '../support/diagnostic.ts';
@@ -185,4 +186,9 @@ function lastOfEach(found: readonly FoundValue[]): Setters {
     setters.set(name, last);
   }
   return setters;
+}
+
+/** The values that the packages' files give, with none from a variable or a build artifact. */
+export function valuesInFiles(sources: Sources, environment = DEFAULT_ENVIRONMENT): Values {
+  return new Values(sources, { environment, runtimeValues: 'skip' });
 }

@@ -49,20 +49,20 @@ export class FileChanges {
     const kptfile = this.#sources.kptfile(directory);
     const steps = settersStepsOf(kptfile).map((step) => ({
       step,
-      config: readConfig(this.#sources, kptfile, step)?.object,
+      config: readConfig(this.#sources, kptfile, step),
     }));
     const base = await values.base(directory);
 
     for (const [position, { step, config }] of steps.entries()) {
       const accepted = new Map(
         [...assignments].filter(([name]) =>
-          base.has(name) ? valueAt(config, 'data', name) !== undefined : position === 0,
+          base.has(name) ? valueAt(config?.object, 'data', name) !== undefined : position === 0,
         ),
       );
       if (accepted.size === 0) continue;
 
       const { configPath, configRef } = step;
-      this.#edit(readConfig(this.#sources, kptfile, step)?.file ?? kptfile.file, (document) => {
+      this.#edit(config?.file ?? kptfile.file, (document) => {
         if (configRef && !matchesReference(configRef, document)) return;
         const data =
           configPath || configRef
@@ -70,7 +70,7 @@ export class FileChanges {
             : ensureMapping(mappingAt(document, ...step.path) ?? {}, 'configMap');
         setAll(data, accepted);
       });
-      const strings = new Set(splitList(config && annotationOf(config, STRINGS_ANNOTATION)));
+      const strings = new Set(splitList(config && annotationOf(config.object, STRINGS_ANNOTATION)));
       const files = this.#markedFiles(directory, accepted);
       const knownValue = await values.lookupFor(files);
       for (const file of files) {

@@ -1,6 +1,7 @@
 import { type Resource, describeObject } from '../../kubernetes/object.ts';
 import { asObject } from '../../package/resources.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
+import { putString } from '../../values/assign.ts';
 import type { Slot } from '../../yaml/compare.ts';
 import { clone, putPlain, textAt, textsOf } from '../../yaml/trivia.ts';
 import {
@@ -15,7 +16,7 @@ import {
 } from '../../yaml/value.ts';
 import type { KrmFunction } from '../function.ts';
 import { CONFIG_API_VERSION, listOfConfig, unusableConfig } from '../shared/config.ts';
-import { putString, wrongType } from '../shared/fields.ts';
+import { wrongType } from '../shared/fields.ts';
 import { fieldsAt } from './field-path.ts';
 import { type Filter, identityFilters, metadataFilters } from './selector.ts';
 

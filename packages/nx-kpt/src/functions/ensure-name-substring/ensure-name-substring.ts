@@ -4,15 +4,16 @@ import {
   type Resource,
   annotationOf,
   describeObject,
-  groupOf,
+  groupKindOf,
 } from '../../kubernetes/object.ts';
 import { remember } from '../../support/collections.ts';
+import { putString } from '../../values/assign.ts';
 import { textAt, textsOf } from '../../yaml/trivia.ts';
 import { ensureMapping } from '../../yaml/value.ts';
 import type { KrmFunction } from '../function.ts';
 import { entriesOfConfig, invalidConfig, isConfigMap, requireConfig } from '../shared/config.ts';
 import { type FieldSpec, additionalSpecs, fieldsNamedBy } from '../shared/field-specs.ts';
-import { putString, wrongType } from '../shared/fields.ts';
+import { wrongType } from '../shared/fields.ts';
 import { updateReferences } from './references.ts';
 
 /** The kinds that are never renamed, since other objects depend on their names. */
@@ -21,27 +22,15 @@ const KEEPS_ITS_NAME =
 /** A `depends-on` annotation with one object: what is before its name, its group, its kind and its name. */
 const DEPENDENCY = /^(([\w.-]*)\/(?:namespaces\/[\w.-]*\/)?([\w.-]*)\/)([\w.-]*)$/;
 
-interface FunctionVersion {
-  /** False for v0.1, whose kpt did not give a function its own config among the resources. */
-  readonly renamesConfig: boolean;
-  readonly updatesDependsOn: boolean;
-}
-
 interface Edit {
   readonly substring: string;
   readonly apply: (name: string) => string;
 }
 
-export const ensureNameSubstringV01 = ensureNameSubstring({
-  renamesConfig: false,
-  updatesDependsOn: false,
-});
-export const ensureNameSubstringV02 = ensureNameSubstring({
-  renamesConfig: true,
-  updatesDependsOn: true,
-});
+export const ensureNameSubstringV01 = ensureNameSubstring('v0.1');
+export const ensureNameSubstringV02 = ensureNameSubstring('v0.2');
 
-function ensureNameSubstring({ renamesConfig, updatesDependsOn }: FunctionVersion): KrmFunction {
+function ensureNameSubstring(version: 'v0.1' | 'v0.2'): KrmFunction {
   return {
     scope: 'set',
     run({ resources, config: given }) {
@@ -49,26 +38,24 @@ function ensureNameSubstring({ renamesConfig, updatesDependsOn }: FunctionVersio
       const edit = editOf(config);
       const specs = [{ path: 'metadata/name' }, ...additionalSpecs(config, 'additionalNameFields')];
       const oldIds = new Set(
-        resources.map(({ object }) => `${typeOf(object)}/${object.metadata.name}`),
+        resources.map(({ object }) => `${groupKindOf(object)}/${object.metadata.name}`),
       );
       const renamed = new Map<string, KubeObject[]>();
 
       for (const resource of resources) {
         const { object } = resource;
         const oldName = object.metadata.name;
-        if (!renamesConfig && describeObject(object) === describeObject(config)) continue;
-        if (KEEPS_ITS_NAME.test(typeOf(object)) || !editFields(resource, specs, edit)) continue;
+        // The kpt of v0.1 did not give a function its own config among the resources.
+        if (version === 'v0.1' && describeObject(object) === describeObject(config)) continue;
+        if (KEEPS_ITS_NAME.test(groupKindOf(object)) || !editFields(resource, specs, edit))
+          continue;
         if (object.metadata.name !== oldName) remember(renamed, oldName, () => []).push(object);
-        if (updatesDependsOn) updateDependency(object, oldIds, edit);
+        if (version === 'v0.2') updateDependency(object, oldIds, edit);
       }
       if (renamed.size > 0) for (const resource of resources) updateReferences(resource, renamed);
       return { resources };
     },
   };
-}
-
-function typeOf({ apiVersion, kind }: KubeObject): string {
-  return `${groupOf(apiVersion)}/${kind}`;
 }
 
 function editOf(config: KubeObject): Edit {

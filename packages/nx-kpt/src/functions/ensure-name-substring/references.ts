@@ -1,9 +1,9 @@
-import { type KubeObject, type Resource, groupOf } from '../../kubernetes/object.ts';
+import { type KubeObject, type Resource, groupKindOf } from '../../kubernetes/object.ts';
+import { putString } from '../../values/assign.ts';
 import type { Slot } from '../../yaml/compare.ts';
 import { isMapping, stringAt, valueAt } from '../../yaml/value.ts';
 import { isKnownAsNamespaced } from '../set-namespace/scope.ts';
 import { type FieldSpec, fieldsNamedBy } from '../shared/field-specs.ts';
-import { putString } from '../shared/fields.ts';
 
 const POD_SPECS: Readonly<Record<string, string>> = {
   Pod: 'spec',
@@ -124,7 +124,7 @@ export function updateReferences(resource: Resource, renamed: Renamed): void {
         .get(stringAt(...nameSlot) ?? '')
         ?.find(
           (object) =>
-            (type === object.kind || type === `${groupOf(object.apiVersion)}/${object.kind}`) &&
+            (type === object.kind || type === groupKindOf(object)) &&
             (!isRoleRef || stringAt(slot[0], 'kind') === object.kind) &&
             (namespace === undefined
               ? canRefer(resource.object, object)

@@ -3,7 +3,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import { imageOf, isFromCatalog } from '../../package/image.ts';
 import { remember, unique } from '../../support/collections.ts';
-import { DiagnosticError, attempt, attemptAsync, attemptOr } from '../../support/diagnostic.ts';
+import { attemptAsync, attemptOr } from '../../support/diagnostic.ts';
 import { escapes } from '../../support/paths.ts';
 import { findProgram } from '../../support/program.ts';
 import type { FunctionCall, FunctionContext, ProgramIdentity } from '../function.ts';
@@ -34,8 +34,8 @@ export async function identityOf(call: FunctionCall): Promise<ProgramIdentity> {
   const { exec } = call.step;
   if (exec === undefined) return identityOfImage(call);
   const { sources, shared } = call.context;
-  const command = attempt(() => execOf(exec, call.directory, sources));
-  if (command instanceof DiagnosticError) return 'invalid';
+  const command = attemptOr(undefined, () => execOf(exec, call.directory, sources));
+  if (!command) return 'invalid';
 
   const { program, args, files } = command;
   // A program that is named by a relative path is among the files.

@@ -1,4 +1,4 @@
-import { join, posix } from 'node:path';
+import { join } from 'node:path';
 import { type KubeObject, type Resource, describeObject } from '../../kubernetes/object.ts';
 import { asObject, missingFrom } from '../../package/resources.ts';
 import type { Sources } from '../../package/sources.ts';
@@ -10,6 +10,7 @@ import { clone } from '../../yaml/trivia.ts';
 import { type Value, listAt, stringAt, valueAt } from '../../yaml/value.ts';
 import { writeField } from '../../yaml/write.ts';
 import type { FunctionInput, FunctionResult } from '../function.ts';
+import { defaultFileOf } from '../shared/generated.ts';
 import { type Placement, putPlacement, readPlacement, removePlacement } from './annotations.ts';
 import { restoreComments } from './comments.ts';
 import { readResults } from './results.ts';
@@ -113,11 +114,9 @@ export class ResourceList {
   #fileOf(object: KubeObject, { path, packagePath }: Placement, origin: Item | undefined): string {
     if (origin && path === origin.placement.path && packagePath === origin.placement.packagePath)
       return origin.resource.file;
-    const { kind, metadata } = object;
+
     // As in kpt, a path that starts with a slash starts at the package.
-    const relative =
-      path?.replace(/^\/+/, '') ??
-      posix.join(metadata.namespace ?? '', `${kind.toLowerCase()}_${metadata.name}.yaml`);
+    const relative = path?.replace(/^\/+/, '') ?? defaultFileOf(object);
     if (escapes(relative)) {
       refuse(
         `put ${describeObject(object)} outside its package, at ${relative}.`,

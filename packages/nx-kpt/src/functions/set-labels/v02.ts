@@ -1,8 +1,9 @@
-import { type Resource, groupOf, isLocalConfig } from '../../kubernetes/object.ts';
+import { type Resource, groupKindOf, isLocalConfig } from '../../kubernetes/object.ts';
+import { putString } from '../../values/assign.ts';
 import { type Mapping, mappingAt, mappingsAt, valueAt } from '../../yaml/value.ts';
 import type { KrmFunction } from '../function.ts';
 import { entriesOfConfig, requireConfig } from '../shared/config.ts';
-import { ensureMappingAt, putEntries, putString } from '../shared/fields.ts';
+import { ensureMappingAt, putEntries } from '../shared/fields.ts';
 
 export const setLabelsV020 = setLabels({ hasOptions: false });
 export const setLabelsV02 = setLabels({ hasOptions: true });
@@ -57,7 +58,7 @@ function label(
   const spec = mappingAt(object, 'spec');
   // Without `setSelectorLabels`, the selector at the top of the spec stays as it is.
   const selecting = setsSelectors ? object : undefined;
-  const type = `${groupOf(object.apiVersion)}/${object.kind}`;
+  const type = groupKindOf(object);
   add(object, 'metadata', 'labels');
 
   if (/\/(Deployment|ReplicaSet|DaemonSet)$|^apps\/StatefulSet$/.test(type)) {

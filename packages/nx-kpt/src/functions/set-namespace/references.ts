@@ -1,15 +1,13 @@
 import { DEPENDS_ON } from '../../kubernetes/needs.ts';
-import { type KubeObject, annotationOf, isNamespace } from '../../kubernetes/object.ts';
+import {
+  type Identity,
+  type KubeObject,
+  annotationOf,
+  isNamespace,
+} from '../../kubernetes/object.ts';
+import { putString } from '../../values/assign.ts';
 import type { Slot } from '../../yaml/compare.ts';
 import { type Mapping, ensureMapping, mappingAt, mappingsAt } from '../../yaml/value.ts';
-import { putString } from '../shared/fields.ts';
-
-export interface Dependency {
-  readonly group: string;
-  readonly namespace: string;
-  readonly kind: string;
-  readonly name: string;
-}
 
 export function subjectsOf(object: KubeObject): Mapping[] {
   const isBinding = object.kind === 'RoleBinding' || object.kind === 'ClusterRoleBinding';
@@ -31,7 +29,7 @@ export function referencesOf(object: KubeObject): Slot[] {
 export function moveDependency(
   object: KubeObject,
   namespace: string,
-  hasMoved: (dependency: Dependency) => boolean,
+  hasMoved: (dependency: Identity) => boolean,
 ): void {
   const match = /^([\w.-]*)\/namespaces\/([\w.-]*)\/([\w.-]*)\/([\w.-]*)$/.exec(
     annotationOf(object, DEPENDS_ON) ?? '',

@@ -1,4 +1,4 @@
-import type { KubeObject } from '../../kubernetes/object.ts';
+import { type KubeObject, type Resource, isLocalConfig } from '../../kubernetes/object.ts';
 
 /**
  * The kinds of Kubernetes 1.21, which is the version that the function knows. Namespaced kinds
@@ -57,4 +57,8 @@ function inBothVersions(groups: Record<string, string>): Record<string, string> 
   return Object.fromEntries(
     Object.entries(groups).map(([group, kinds]) => [`${group}/v1 ${group}/v1beta1`, kinds]),
   );
+}
+
+export function withoutLocalConfig(resources: readonly Resource[]): KubeObject[] {
+  return resources.map(({ object }) => object).filter((object) => !isLocalConfig(object));
 }

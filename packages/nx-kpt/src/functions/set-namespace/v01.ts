@@ -1,8 +1,9 @@
-import { isCollection, type Mapping, valueAt } from '../../yaml/value.ts';
-import type { PureFunction, FunctionInput, FunctionOutput } from '../function.ts';
+import { putString } from '../../values/assign.ts';
+import { type Mapping, isCollection, valueAt } from '../../yaml/value.ts';
+import type { FunctionInput, FunctionOutput, PureFunction } from '../function.ts';
 import { requireConfig } from '../shared/config.ts';
 import { type FieldSpec, additionalSpecs, fieldsNamedBy } from '../shared/field-specs.ts';
-import { putString, wrongType } from '../shared/fields.ts';
+import { wrongType } from '../shared/fields.ts';
 import { subjectsOf } from './references.ts';
 import { isKnownAsNamespaced } from './scope.ts';
 import { fieldsOf, requireNamespace } from './settings.ts';

@@ -7,13 +7,13 @@ import {
 } from '../../kubernetes/object.ts';
 import { groupBy, unique } from '../../support/collections.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
+import { putString } from '../../values/assign.ts';
 import type { Slot } from '../../yaml/compare.ts';
 import { stringAt } from '../../yaml/value.ts';
 import type { FunctionResult, PureFunction } from '../function.ts';
 import { invalidConfig } from '../shared/config.ts';
-import { putString } from '../shared/fields.ts';
 import { moveDependency, referencesOf } from './references.ts';
-import { isNamespaced } from './scope.ts';
+import { isNamespaced, withoutLocalConfig } from './scope.ts';
 import { reportingFailure, settingsOf } from './settings.ts';
 
 /** Renames one namespace, and adds none. */
@@ -37,10 +37,6 @@ export const setNamespaceV040: PureFunction = {
     return { resources, results: duplicatesIn(resources) };
   },
 };
-
-function withoutLocalConfig(resources: readonly Resource[]): KubeObject[] {
-  return resources.map(({ object }) => object).filter((object) => !isLocalConfig(object));
-}
 
 function slotsOf(object: KubeObject): Slot[] {
   const own: Slot[] = isNamespaced(object) ? [[object.metadata, 'namespace']] : [];

@@ -3,17 +3,16 @@ import {
   annotationOf,
   identityKey,
   identityOf,
-  isLocalConfig,
   isNamespace,
 } from '../../kubernetes/object.ts';
 import { unique } from '../../support/collections.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
+import { putString } from '../../values/assign.ts';
 import type { Slot } from '../../yaml/compare.ts';
 import { stringAt } from '../../yaml/value.ts';
 import type { PureFunction } from '../function.ts';
-import { putString } from '../shared/fields.ts';
 import { moveDependency, referencesOf } from './references.ts';
-import { isNamespaced } from './scope.ts';
+import { isNamespaced, withoutLocalConfig } from './scope.ts';
 import { reportingFailure, settingsOf } from './settings.ts';
 
 /** `group|kind|namespace|name` of an object in its upstream package. */
@@ -25,9 +24,7 @@ export const setNamespaceV04: PureFunction = {
   scope: 'set',
   run({ resources, config }) {
     const { namespace, matcher } = settingsOf(config);
-    const objects = resources
-      .map(({ object }) => object)
-      .filter((object) => !isLocalConfig(object));
+    const objects = withoutLocalConfig(resources);
     const known = new Set(
       objects
         .filter(isNamespaced)
@@ -67,9 +64,9 @@ export const setNamespaceUnstable: PureFunction = reportingFailure({
   run(input) {
     const { matcher } = settingsOf(input.config);
     const origins = unique(
-      input.resources
-        .filter(({ object }) => isNamespaced(object) && !isLocalConfig(object))
-        .flatMap(({ object }) => originOf(object)?.namespace ?? []),
+      withoutLocalConfig(input.resources)
+        .filter(isNamespaced)
+        .flatMap((object) => originOf(object)?.namespace ?? []),
     );
     if (origins.includes(NO_NAMESPACE) || (matcher === undefined && origins.length > 1)) {
       throw new DiagnosticError(

@@ -1,7 +1,7 @@
 import { type KubeObject, type Resource, groupOf, versionOf } from '../../kubernetes/object.ts';
 import type { Slot } from '../../yaml/compare.ts';
 import { textsOf } from '../../yaml/trivia.ts';
-import { type Collection, isCollection, isMapping, put, valueAt } from '../../yaml/value.ts';
+import { type Collection, isCollection, put, valueAt } from '../../yaml/value.ts';
 import { invalidConfig, listOfConfig } from './config.ts';
 import { wrongType } from './fields.ts';
 
@@ -47,7 +47,7 @@ export function fieldsNamedBy(specs: readonly FieldSpec[], resource: Resource): 
     if (rest.length === 0) return [slot];
 
     const child = isMissing ? put(...slot, {}) : valueAt(...slot);
-    if (isMapping(child) || Array.isArray(child)) return descend(child, rest, create);
+    if (isCollection(child)) return descend(child, rest, create);
     throw wrongType(resource, slot, 'a mapping or a list');
   };
 

@@ -1,14 +1,9 @@
 import { type Resource, describeObject } from '../../kubernetes/object.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
+import { putString } from '../../values/assign.ts';
 import type { Slot } from '../../yaml/compare.ts';
-import { updateTrivia, triviaAt, putPlain } from '../../yaml/trivia.ts';
+import { putPlain, triviaAt } from '../../yaml/trivia.ts';
 import { type Mapping, isMapping, put, valueAt } from '../../yaml/value.ts';
-
-/** Writes a string, whatever it looks like. The field keeps its comment, and so its marker. */
-export function putString(slot: Slot, text: string): void {
-  put(...slot, text);
-  if (triviaAt(...slot)?.literal !== undefined) updateTrivia(...slot, { literal: undefined });
-}
 
 /** Writes a string if the old value was in quotes, and otherwise what the text means unquoted. */
 export function putKeepingQuotes(slot: Slot, text: string): void {

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { type KubeObject, type Resource, describeObject } from '../../kubernetes/object.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
 import { joinPath } from '../../support/paths.ts';
@@ -6,13 +7,13 @@ import { mappingAt } from '../../yaml/value.ts';
 
 export const LOCAL_CONFIG = 'config.kubernetes.io/local-config';
 
-/** A new resource, in the file below `folder` that kpt would give it. */
+/** The file that kpt gives a new object, from its package. */
+export function defaultFileOf({ kind, metadata }: KubeObject): string {
+  return posix.join(metadata.namespace ?? '', `${kind.toLowerCase()}_${metadata.name}.yaml`);
+}
+
 export function newResource(object: KubeObject, folder: string): Resource {
-  const { kind, metadata } = object;
-  return {
-    object,
-    file: joinPath(folder, metadata.namespace ?? '', `${kind.toLowerCase()}_${metadata.name}.yaml`),
-  };
+  return { object, file: joinPath(folder, defaultFileOf(object)) };
 }
 
 export function annotationsOf(

@@ -40,7 +40,7 @@ export function chartFiles(tree: FileTree, place: Place, chart: string, given: A
   };
   return {
     ...packageFiles(place, { namespace }, {}, [STEP]),
-    ...(!place.isLibrary && place.parent === undefined && namespaceFile(namespace)),
+    ...namespaceFile(place, namespace),
     [CONFIG_FILE]: writeYaml(config),
     ...(!tree.has(posix.join(place.folder, VALUES_FILE)) && { [VALUES_FILE]: VALUES_TEXT }),
   };

@@ -1,9 +1,9 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { DEFAULT_ENVIRONMENT } from '../../package/output.ts';
 import { Sources } from '../../package/sources.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
+import { withTemporaryFolder } from '../../support/files.ts';
 import { type Files, readFolder } from '../../upstream/files.ts';
 import { writeRequests } from '../../values/requests.ts';
 import type { Assignments } from '../../values/write.ts';
@@ -15,8 +15,7 @@ export async function withValues(
   assignments: Assignments,
 ): Promise<Files> {
   if (assignments.size === 0) return files;
-  const root = mkdtempSync(join(tmpdir(), 'nx-kpt-'));
-  try {
+  return withTemporaryFolder(async (root) => {
     for (const [path, { content, mode }] of files) {
       const file = join(root, folder, path);
       mkdirSync(dirname(file), { recursive: true });
@@ -27,7 +26,5 @@ export async function withValues(
     const outcome = (await writeRequests(new Sources(root), [request])).get(folder);
     if (outcome instanceof DiagnosticError) throw outcome;
     return readFolder(join(root, folder));
-  } finally {
-    rmSync(root, { recursive: true });
-  }
+  });
 }

@@ -1,13 +1,13 @@
 import { posix } from 'node:path';
 import { isNamespace } from '../../kubernetes/object.ts';
-import { DEFAULT_ENVIRONMENT } from '../../package/output.ts';
+import type { Sources } from '../../package/sources.ts';
 import { kustomizeInputsOf } from '../../render/builders/kustomize/inputs.ts';
 import { deployable } from '../../render/deployable.ts';
 import { unique } from '../../support/collections.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
 import { isWithin } from '../../support/paths.ts';
 import { overlaysOf } from '../../values/overlay.ts';
-import { Values } from '../../values/values.ts';
+import { valuesInFiles } from '../../values/values.ts';
 import type { Assignments } from '../../values/write.ts';
 import type { Mapping } from '../../yaml/value.ts';
 import { writeYaml } from '../../yaml/write.ts';
@@ -26,7 +26,7 @@ export async function overlayFiles(
   on: string,
   given: Assignments,
 ): Promise<Texts> {
-  const { sources, folder, isLibrary, parent } = place;
+  const { sources, folder } = place;
   const base = tree.resolve(on);
   if (!sources.isPackage(base) || isWithin(folder, base)) {
     throw new DiagnosticError(
@@ -39,14 +39,14 @@ export async function overlayFiles(
   }
   if (!isWithin(base, 'libs')) tree.warn(`${base} is now deployed only through its overlays.`);
 
-  const resources = resourcesIn(sources, await builtFiles(tree, place, base));
+  const resources = resourcesIn(sources, await builtFiles(tree, sources, base));
   const declared = resources.filter(({ object }) => isNamespace(object)).length;
   const bases = [posix.relative(folder, base)];
   if (declared > 1)
     return { ...packageFiles(place, {}), [KUSTOMIZATION]: kustomizationText({ resources: bases }) };
 
   const namespace = namespaceOf(place, given);
-  const own = declared === 0 && !isLibrary && parent === undefined ? namespaceFile(namespace) : {};
+  const own = declared === 0 ? namespaceFile(place, namespace) : {};
   return {
     ...packageFiles(place, { namespace }),
     ...own,
@@ -57,16 +57,10 @@ export async function overlayFiles(
 /** The files that the base builds. kustomize needs a kustomization there, so one without gets it. */
 async function builtFiles(
   tree: FileTree,
-  { sources }: Place,
+  sources: Sources,
   base: string,
 ): Promise<Iterable<string>> {
-  const inputs = await kustomizeInputsOf(
-    {
-      sources,
-      values: new Values(sources, { environment: DEFAULT_ENVIRONMENT, runtimeValues: 'skip' }),
-    },
-    base,
-  );
+  const inputs = await kustomizeInputsOf({ sources, values: valuesInFiles(sources) }, base);
   if (inputs) return inputs.resources.keys();
 
   const overlays = new Set(overlaysOf(sources, base).values());

@@ -19,12 +19,9 @@ export function packageFiles(
   steps: Mapping[] = [],
 ): Texts {
   const own = Object.entries(values).filter(([name]) => !place.inherited.has(name));
-  return own.length === 0
-    ? { [KPTFILE]: kptfileText(place, false, settings, steps) }
-    : {
-        [KPTFILE]: kptfileText(place, true, settings, steps),
-        [SETTERS_FILE]: settersFileText('setters', Object.fromEntries(own)),
-      };
+  const kptfile = { [KPTFILE]: kptfileText(place, own.length > 0, settings, steps) };
+  if (own.length === 0) return kptfile;
+  return { ...kptfile, [SETTERS_FILE]: settersFileText('setters', Object.fromEntries(own)) };
 }
 
 export function kptfileText(
@@ -48,9 +45,10 @@ export function kptfileText(
   });
 }
 
-/** A Namespace for the `namespace` setter, unless it is one that every cluster has. */
-export function namespaceFile(name: string): Texts {
-  if (name === 'default' || name.startsWith('kube-')) return {};
+/** A top app's Namespace, for the `namespace` setter, unless it is one that every cluster has. */
+export function namespaceFile({ isLibrary, parent }: Place, name: string): Texts {
+  if (isLibrary || parent !== undefined || name === 'default' || name.startsWith('kube-'))
+    return {};
   const metadata = marked({ name }, { name: 'namespace' });
   return { 'namespace.yaml': writeYaml({ apiVersion: 'v1', kind: 'Namespace', metadata }) };
 }

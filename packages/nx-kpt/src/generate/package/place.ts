@@ -1,10 +1,9 @@
 import { posix } from 'node:path';
 import { KPTFILE } from '../../package/kptfile.ts';
-import { DEFAULT_ENVIRONMENT } from '../../package/output.ts';
 import { Sources } from '../../package/sources.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
 import { foldersAbove, isWithin } from '../../support/paths.ts';
-import { type Setters, Values } from '../../values/values.ts';
+import { type Setters, valuesInFiles } from '../../values/values.ts';
 import { defaultProjectName } from '../../workspace/graph/names.ts';
 import { type FileTree, findPackages } from '../file-tree.ts';
 
@@ -60,13 +59,7 @@ export async function placeOf(
     isLibrary: (type ?? usualType) === 'library',
     annotatedType: type === usualType ? undefined : type,
     parent,
-    inherited:
-      parent === undefined
-        ? new Map()
-        : await new Values(sources, {
-            environment: DEFAULT_ENVIRONMENT,
-            runtimeValues: 'skip',
-          }).effective(parent),
+    inherited: parent === undefined ? new Map() : await valuesInFiles(sources).effective(parent),
     files: tree.list(folder).files.filter((file) => !isInSubpackage(file)),
   };
 }

@@ -27,7 +27,7 @@ export function scaffoldFiles(place: Place, given: Assignments): Texts {
       namespace,
       'log-level': level,
     }),
-    ...(!isLibrary && parent === undefined && namespaceFile(namespace)),
+    ...namespaceFile(place, namespace),
     'configmap.yaml': writeYaml(settings),
   };
 }

@@ -34,7 +34,7 @@ export function serviceFiles(
   service: Service,
   given: Assignments,
 ): Texts {
-  const { objectName: name, folder, isLibrary, parent } = place;
+  const { objectName: name, folder, parent } = place;
   if (place.inherited.has('image')) {
     throw new DiagnosticError(
       'setter-overridden',
@@ -47,7 +47,7 @@ export function serviceFiles(
   const namespace = namespaceOf(place, given);
   const sharesFolder = isWithin(service.folder, folder);
   const manifests = Object.entries({
-    ...(!isLibrary && parent === undefined && namespaceFile(namespace)),
+    ...namespaceFile(place, namespace),
     'deployment.yaml': writeYaml(deploymentOf(name, namespace)),
     'service.yaml': writeYaml(serviceOf(name, namespace)),
   }).map(
@@ -68,15 +68,14 @@ function imageSourceOf(
   objectName: string,
 ): string {
   const all = [...outputs.keys()];
-  const remedy = `Name the target and the file that it writes the image's name to: --image-from=<target>#<file>. Its targets are: ${all.join(', ') || 'none'}.`;
+  const unknown = (reason: string): DiagnosticError =>
+    new DiagnosticError('image-target-unknown', reason, {
+      remedy: `Name the target and the file that it writes the image's name to: --image-from=<target>#<file>. Its targets are: ${all.join(', ') || 'none'}.`,
+    });
   if (imageFrom !== undefined) {
     const [target = '', file] = imageFrom.split('#');
     if (outputs.has(target) && file) return imageFrom;
-    throw new DiagnosticError(
-      'image-target-unknown',
-      `${imageFrom} is not a target of ${name} and a file.`,
-      { remedy },
-    );
+    throw unknown(`${imageFrom} is not a target of ${name} and a file.`);
   }
 
   const likely = [
@@ -88,12 +87,7 @@ function imageSourceOf(
     if (file !== undefined) return `${target}#${file}`;
   }
   const [target] = likely;
-  if (target === undefined)
-    throw new DiagnosticError(
-      'image-target-unknown',
-      `no target of ${name} seems to build an image.`,
-      { remedy },
-    );
+  if (target === undefined) throw unknown(`no target of ${name} seems to build an image.`);
   const file = `dist/${objectName}.txt`;
   tree.warn(
     `Have ${name}:${target} write the image's name to ${file}, and add that file to its outputs.`,

@@ -1,6 +1,6 @@
 import { isEncrypted } from '../../secrets/sops/document.ts';
 import { remember } from '../../support/collections.ts';
-import { type Location, DiagnosticError, attempt } from '../../support/diagnostic.ts';
+import { DiagnosticError, type Location, attempt, attemptOr } from '../../support/diagnostic.ts';
 import { editYaml } from '../../yaml/edit.ts';
 import { FieldLocator } from '../../yaml/locator.ts';
 import { restoreComments } from '../../yaml/lost-comments.ts';
@@ -45,7 +45,7 @@ export function partsWithin(part: Part<Collection>): Part[] {
 /** Files held as data, so that a change can span several of them before any is written. */
 export class Drafts {
   readonly #files: Files;
-  readonly #documents = new Map<string, YamlDocument[] | DiagnosticError>();
+  readonly #documents = new Map<string, YamlDocument[] | undefined>();
   readonly #inlined: (() => void)[] = [];
   readonly #failures: DiagnosticError[] = [];
   readonly #saved = new Map<string, YamlDocument[]>();
@@ -60,10 +60,9 @@ export class Drafts {
   open(file: string): Part<Collection>[] {
     if (!this.#files.has(file)) return [];
     const documents = remember(this.#documents, file, () =>
-      attempt(() => readYaml(this.#files.read(file), file)),
+      attemptOr(undefined, () => readYaml(this.#files.read(file), file)),
     );
-    if (documents instanceof DiagnosticError) return [];
-    return documents.flatMap(({ value }, document) =>
+    return (documents ?? []).flatMap(({ value }, document) =>
       isCollection(value) ? { value, file, document, path: [] } : [],
     );
   }
@@ -77,8 +76,8 @@ export class Drafts {
   openInline(holder: Part<Collection>, key: Key): Part<Collection>[] {
     const text = valueAt(holder.value, key);
     if (typeof text !== 'string') return [];
-    const documents = attempt(() => readYaml(text, holder.file));
-    if (documents instanceof DiagnosticError) return [];
+    const documents = attemptOr(undefined, () => readYaml(text, holder.file));
+    if (!documents) return [];
     this.#inlined.push(() => {
       const isJson = /^\s*(\[\s*)?\{\s*"/.test(text);
       put(holder.value, key, this.#edit(text, holder.file + (isJson ? '.json' : ''), documents));
@@ -93,7 +92,7 @@ export class Drafts {
     // Text inside text was opened last, and must be written first.
     for (const writeBack of this.#inlined.toReversed()) writeBack();
     for (const [file, documents] of this.#documents) {
-      if (documents instanceof DiagnosticError) continue;
+      if (!documents) continue;
       const before = this.#files.read(file);
       const after = this.#edit(before, file, documents);
       if (after === before) continue;

@@ -10,7 +10,7 @@ import { convertLayer, layersOver } from './kustomize/layers.ts';
 import { inheritPruningFlag } from './kustomize/pruning.ts';
 import { convertMentions } from './mentions.ts';
 import type { Migration } from './migration.ts';
-import { SourceObjects, convertObject } from './objects.ts';
+import { convertObject, objectReader } from './objects.ts';
 import { type MigrationReport, PendingList } from './report.ts';
 import { isHelmTemplate, listUnread } from './unread.ts';
 
@@ -35,13 +35,13 @@ export function migrateApis(files: Files, folder: string, minorVersion: number):
     note: (part, path, text) => toCheck.add(part, path, text),
   };
 
-  const objects = new SourceObjects(drafts);
+  const objectsIn = objectReader(drafts);
   const kustomize = new Kustomizations([...writable], files, drafts);
-  const layers = layersOver(kustomize, objects, migration);
+  const layers = layersOver(kustomize, objectsIn, migration);
   const layerFiles = new Set(layers.flatMap((layer) => layer.files));
   const inFolder = [...sources]
     .filter((file) => kustomize.isResource(file) || (isManifestName(file) && !layerFiles.has(file)))
-    .flatMap((file) => objects.in(file));
+    .flatMap(objectsIn);
 
   for (const layer of layers) inheritPruningFlag(layer, kustomize, migration);
   for (const object of inFolder) {

@@ -8,23 +8,16 @@ import { type Drafts, type Part, partsAt } from './drafts.ts';
 import { dropSubjectVersions, isRoleBinding } from './kinds/rbac.ts';
 import type { Migration, SourceObject } from './migration.ts';
 
-/** The objects in each file, read once, so that every step edits the same ones. */
-export class SourceObjects {
-  readonly #drafts: Drafts;
-  readonly #objects = new Map<string, SourceObject[]>();
-
-  constructor(drafts: Drafts) {
-    this.#drafts = drafts;
-  }
-
-  in(file: string): SourceObject[] {
-    return remember(this.#objects, file, () =>
-      this.#drafts
+/** Gives the objects in each file, read once, so that every step edits the same ones. */
+export function objectReader(drafts: Drafts): (file: string) => SourceObject[] {
+  const objects = new Map<string, SourceObject[]>();
+  return (file) =>
+    remember(objects, file, () =>
+      drafts
         .open(file)
         .flatMap((document) => partsAt(document))
         .flatMap((part) => objectsIn(part)),
     );
-  }
 }
 
 function objectsIn(part: Part, list?: Mapping): SourceObject[] {

@@ -1,4 +1,4 @@
-import { DiagnosticError, attempt } from '../../support/diagnostic.ts';
+import { attemptOr } from '../../support/diagnostic.ts';
 import { readYaml } from '../../yaml/read.ts';
 import { valueAt } from '../../yaml/value.ts';
 import type { Files } from '../files.ts';
@@ -23,8 +23,7 @@ const OLD_METADATA = [
 /** Lists what a converted file still holds of kpt v0. */
 export function reportLeftovers(files: Files, manifest: Manifest, report: Report): void {
   const { file } = manifest;
-  const text = attempt(() => files.read(file));
-  if (text instanceof DiagnosticError) return;
+  const text = attemptOr('', () => files.read(file));
   for (const line of linesWithOldMarkers(text)) {
     const marker = /#\s*(\{\s*"\$[\w-]+"\s*:\s*"[^"]*"\s*\})\s*$/.exec(
       text.split('\n')[line - 1] ?? '',

@@ -1,4 +1,4 @@
-import { DiagnosticError, attempt } from '../../support/diagnostic.ts';
+import { attemptOr } from '../../support/diagnostic.ts';
 import { readYaml } from '../../yaml/read.ts';
 import { textAt, triviaAt } from '../../yaml/trivia.ts';
 import {
@@ -39,9 +39,9 @@ export function lowerMarkers(text: string, file: string): string {
   const lowered = text.replace(MARKER_ABOVE_FIELD, '$2 $1');
   if (lowered === text) return text;
   const dataOf = (yaml: string): Value => readYaml(yaml, file).map(({ value }) => value);
-  const data = attempt(() => dataOf(lowered));
+  const data = attemptOr(undefined, () => dataOf(lowered));
   // What looks like a comment may be a line of a block of text.
-  return !(data instanceof DiagnosticError) && equal(data, dataOf(text)) ? lowered : text;
+  return data !== undefined && equal(data, dataOf(text)) ? lowered : text;
 }
 
 /** The markers on scalars and lists. One that aliases share is given once. */

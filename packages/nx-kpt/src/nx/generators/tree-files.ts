@@ -1,12 +1,12 @@
 import { existsSync, lstatSync, mkdirSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
-import { basename, dirname, join, posix, relative, resolve, sep } from 'node:path';
+import { basename, dirname, join, posix, resolve } from 'node:path';
 import { type GeneratorCallback, type Tree, globAsync, logger } from '@nx/devkit';
 import type { FileTree } from '../../generate/file-tree.ts';
 import type { Files, FolderContents } from '../../migrate/files.ts';
 import { FOREIGN_FOLDERS, OUTPUT_FOLDER } from '../../package/listing.ts';
 import { DiagnosticError } from '../../support/diagnostic.ts';
 import { decodeText } from '../../support/files.ts';
-import { escapes } from '../../support/paths.ts';
+import { escapes, relativePath } from '../../support/paths.ts';
 
 /**
  * Lets `edit` change Nx's tree. The tree cannot hold a symbolic link, so links are made by the
@@ -69,9 +69,12 @@ export function filesOf(tree: Tree): Files {
  */
 function pathFromRoot(tree: Tree, folder: string): string {
   const root = realpathSync(tree.root);
-  const fromRoot = (path: string): string => relative(root, path).split(sep).join('/') || '.';
-  const startsHere = /^\.\.?([\\/]|$)/.test(folder) && !escapes(fromRoot(process.cwd()));
-  const resolved = fromRoot(realPathOf(resolve(startsHere ? process.cwd() : root, folder)));
+
+  const startsHere = /^\.\.?([\\/]|$)/.test(folder) && !escapes(relativePath(root, process.cwd()));
+  const resolved = relativePath(
+    root,
+    realPathOf(resolve(startsHere ? process.cwd() : root, folder)),
+  );
   if (!escapes(resolved)) return resolved;
   throw new DiagnosticError('folder-outside-workspace', `${folder} is outside the workspace.`, {
     remedy: NAME_A_FOLDER,

@@ -1,6 +1,5 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { withTemporaryFolder } from '../../support/files.ts';
 import type { Git } from './run.ts';
 import { findTree } from './tree.ts';
 
@@ -13,18 +12,15 @@ export async function hasUncommittedEdits(git: Git, path: string): Promise<boole
  * Stores a folder as it is on disk, and gives the id that its content will have once it is
  * committed. It uses an index of its own, so nothing is staged.
  */
-export async function snapshot(git: Git, path: string): Promise<string | undefined> {
-  const folder = mkdtempSync(join(tmpdir(), 'nx-kpt-index-'));
-  const withIndex = { env: { GIT_INDEX_FILE: join(folder, 'index') } };
-  try {
+export function snapshot(git: Git, path: string): Promise<string | undefined> {
+  return withTemporaryFolder(async (folder) => {
+    const withIndex = { env: { GIT_INDEX_FILE: join(folder, 'index') } };
     const head = await findTree(git, 'HEAD', '.');
     await git.output(['read-tree', head ?? '--empty'], withIndex);
     await git.output(['add', '--all', '--', `:(literal)${path}`], withIndex);
     const top = await git.output(['write-tree'], withIndex);
-    return await findTree(git, top.toString().trim(), path);
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+    return findTree(git, top.toString().trim(), path);
+  });
 }
 
 /** Keeps git from collecting a snapshot, since the next update merges from it. */

@@ -1,8 +1,8 @@
 import { existsSync, lstatSync, readFileSync, readlinkSync, realpathSync } from 'node:fs';
-import { join, posix, relative, resolve, sep } from 'node:path';
+import { join, posix, resolve } from 'node:path';
 import { findCheckout } from '../../package/checkout.ts';
 import { lazy, remember } from '../../support/collections.ts';
-import { escapes, isWithin } from '../../support/paths.ts';
+import { escapes, isWithin, relativePath } from '../../support/paths.ts';
 
 /** Where a path really leads, and the symbolic links on the way. All start at the workspace's root. */
 interface Resolved {
@@ -58,7 +58,7 @@ export class Indirections {
   }
 
   #fromRoot(absolute: string): string {
-    return relative(this.#root, absolute).replaceAll(sep, '/') || '.';
+    return relativePath(this.#root, absolute);
   }
 }
 

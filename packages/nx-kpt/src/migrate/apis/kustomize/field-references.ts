@@ -1,4 +1,5 @@
-import { type Collection, type Key, listAt, put, valueAt } from '../../../yaml/value.ts';
+import type { Slot } from '../../../yaml/compare.ts';
+import { listAt, put, valueAt } from '../../../yaml/value.ts';
 import { movePath } from '../convert.ts';
 import { type Part, partsAt, partsWithin } from '../drafts.ts';
 import type { Migration } from '../migration.ts';
@@ -18,7 +19,6 @@ const NOTATIONS = {
 };
 
 type Notation = keyof typeof NOTATIONS;
-type Slot = readonly [parent: Collection, key: Key];
 
 /** Converts the vars, replacements and field specs of a kustomization, transformer or function. */
 export function convertFieldReferences(

@@ -1,6 +1,5 @@
 import { type Part, partsAt } from '../drafts.ts';
-import type { Migration } from '../migration.ts';
-import type { SourceObjects } from '../objects.ts';
+import type { Migration, SourceObject } from '../migration.ts';
 import { convertFieldReferences } from './field-references.ts';
 import type { Kustomizations } from './kustomizations.ts';
 import { type Patch, convertPatch, openEach, patchesOf } from './patches.ts';
@@ -20,7 +19,7 @@ export interface Layer {
 /** The layers that are in the folder, or that build on something in it. */
 export function layersOver(
   kustomize: Kustomizations,
-  objects: SourceObjects,
+  objectsIn: (file: string) => SourceObject[],
   migration: Migration,
 ): Layer[] {
   const { drafts } = migration;
@@ -35,7 +34,7 @@ export function layersOver(
     const ownFiles = [...holders, ...patches.flatMap(({ bodies }) => bodies)].map((it) => it.file);
     if (![...ownFiles, ...files].some((path) => migration.isInFolder(path))) return [];
 
-    const scope = { objects: files.flatMap((path) => objects.in(path)), isComplete };
+    const scope = { objects: files.flatMap(objectsIn), isComplete };
     return { folder, scope, holders, patches, files: ownFiles };
   });
 }

@@ -66,15 +66,12 @@ function convertValue(
     },
   });
   const value = valueAt(object, ...newPath);
-  if (value === undefined)
+  if (value === undefined) {
     note(`/${pointer} has no equal in ${upgrade.to}. Remove this operation.`);
-  else if (isMapping(value) && !isMapping(operation.value)) wrap(operation, value);
-  else operation.value = value;
-}
-
-/** Where a scalar became a mapping, its setter marker moved to a field inside it. */
-function wrap(operation: Mapping, value: Mapping): void {
-  removeField(operation, 'value');
+    return;
+  }
+  // Where a scalar became a mapping, its setter marker moved to a field inside it.
+  if (isMapping(value) && !isMapping(operation.value)) removeField(operation, 'value');
   operation.value = value;
 }
 
