@@ -25,10 +25,7 @@ const COMMANDS: Readonly<Record<string, { usage: string; load: () => Promise<Com
   },
   'run-function': {
     usage: '<module>',
-    load: async () => {
-      const { runFunction } = await import('./run-function.ts');
-      return ([module = '']) => runFunction(module);
-    },
+    load: async () => (await import('./run-function.ts')).runFunction,
   },
 };
 

@@ -1,10 +1,10 @@
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { renderOne } from '../commands/view.ts';
 import { DEFAULT_ENVIRONMENT, formatOutput } from '../package/output.ts';
 import { DiagnosticError, attemptAsync } from '../support/diagnostic.ts';
+import { withTemporaryFolder } from '../support/files.ts';
 import { runProgram } from '../support/program.ts';
 import type { GraphAnalysis } from '../workspace/graph/analysis.ts';
 import { analyzeFiles } from '../workspace/open.ts';
@@ -59,13 +59,12 @@ export async function view([name, ...flags]: string[]): Promise<number> {
 }
 
 /** Nx prints its own lines on standard output, so those go to standard error here. */
-async function viewThroughNx(
+function viewThroughNx(
   { sources, settings }: GraphAnalysis,
   name: string,
   flags: readonly string[],
 ): Promise<number> {
-  const folder = mkdtempSync(join(tmpdir(), 'nx-kpt-view-'));
-  try {
+  return withTemporaryFolder(async (folder) => {
     const file = join(folder, 'stream.yaml');
     const task = `${name}:${targetName(settings, 'view')}`;
     const args = ['run', task, `--output=${file}`, '--output-style=static', ...flags];
@@ -76,7 +75,5 @@ async function viewThroughNx(
     process.stderr.write(`${stdout.toString()}${stderr}\n`);
     if (outcome === 'succeeded') process.stdout.write(readFileSync(file));
     return outcome === 'succeeded' ? 0 : 1;
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+  });
 }

@@ -1,7 +1,5 @@
-import type { KrmFunction } from './function.ts';
-import { entriesOfConfig, invalidConfig, requireConfig } from './shared/config.ts';
-import { type FieldSpec, additionalSpecs, fieldsNamedBy } from './shared/field-specs.ts';
-import { putEntries } from './shared/fields.ts';
+import type { FieldSpec } from './shared/field-specs.ts';
+import { setEntries } from './shared/set-entries.ts';
 
 const TEMPLATE = 'spec/template/metadata/annotations';
 
@@ -17,20 +15,4 @@ const ANNOTATION_FIELDS: FieldSpec[] = [
   { group: 'batch', kind: 'CronJob', path: `spec/jobTemplate/${TEMPLATE}` },
 ].map((spec) => ({ ...spec, create: true }));
 
-export const setAnnotations: KrmFunction = {
-  scope: 'resource',
-  run({ resources, config: given }) {
-    const config = requireConfig(given, 'SetAnnotations', 'SetAnnotationConfig');
-    const specs = [...additionalSpecs(config, 'additionalAnnotationFields'), ...ANNOTATION_FIELDS];
-    const annotations = entriesOfConfig(config, 'annotations');
-    if (Object.keys(annotations).length === 0) {
-      throw invalidConfig(
-        'set-annotations has no annotations to set.',
-        'Add one, or remove the function.',
-      );
-    }
-    for (const resource of resources)
-      for (const slot of fieldsNamedBy(specs, resource)) putEntries(resource, slot, annotations);
-    return { resources };
-  },
-};
+export const setAnnotations = setEntries('Annotation', ANNOTATION_FIELDS);

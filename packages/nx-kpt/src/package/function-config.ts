@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
 import type { Resource } from '../kubernetes/object.ts';
 import { remember } from '../support/collections.ts';
-import { DiagnosticError, attemptOr, formatLocation } from '../support/diagnostic.ts';
+import { DiagnosticError, formatLocation } from '../support/diagnostic.ts';
 import { joinPath } from '../support/paths.ts';
 import { type Value, stringAt } from '../yaml/value.ts';
 import { type ConfigRef, type Kptfile, type Step, stepsOf } from './kptfile.ts';
 import { overlayEnvironmentOf } from './overlay-name.ts';
-import { parseResources } from './resources.ts';
+import { inlineConfigOf, parseResources } from './resources.ts';
 import type { Sources } from './sources.ts';
 
 export function configFileOf({ file }: Kptfile, { configPath }: Step): string | undefined {
@@ -87,29 +87,19 @@ export function readConfig(sources: Sources, kptfile: Kptfile, step: Step): Reso
       const candidates = findReferenced(sources, kptfile, configRef);
       return resolveReference(kptfile, step, configRef, candidates);
     }
-    const metadata = { name: 'function-input' };
-    return (
-      configMap && {
-        file: kptfile.file,
-        object: { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { ...configMap } },
-      }
-    );
+    return configMap && { file: kptfile.file, object: inlineConfigOf({ ...configMap }) };
   });
 }
 
 function findReferenced(sources: Sources, kptfile: Kptfile, reference: ConfigRef): Resource[] {
   const directory = posix.dirname(kptfile.file);
-  return remember(sources.shared(foundReferences), reference, () =>
-    sources
+  return remember(sources.shared(foundReferences), reference, () => {
+    // Skip overlays, which often have the same name as the setters that they overlay.
+    const files = sources
       .listing(directory)
-      // Skip overlays, which often have the same name as the setters that they overlay.
-      .manifests.filter((file) => overlayEnvironmentOf(directory, file) === undefined)
-      .flatMap((file) => {
-        // Skip a file that cannot be read. The render of this package reports it.
-        return attemptOr([], () => parseResources(sources.text(file), file, directory));
-      })
-      .filter(({ object }) => matchesReference(reference, object)),
-  );
+      .manifests.filter((file) => overlayEnvironmentOf(directory, file) === undefined);
+    return sources.resourcesIn(files).filter(({ object }) => matchesReference(reference, object));
+  });
 }
 
 function readConfigFile(sources: Sources, kptfile: Kptfile, step: Step, file: string): Resource {

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { isAbsolute, join, relative, resolve, sep } from 'node:path';
-import { escapes, isWithin, joinPath } from '../support/paths.ts';
+import { isAbsolute, join, resolve } from 'node:path';
+import { escapes, isWithin, joinPath, relativePath } from '../support/paths.ts';
 import { findCheckout } from './checkout.ts';
 import type { GitSource } from './kptfile.ts';
 import type { Sources } from './sources.ts';
@@ -18,7 +18,7 @@ export function localUpstreamOf(sources: Sources, directory: string): string | u
  * the package is moved. kpt renders such a package, but updates only from a URL.
  */
 export function localSourceFor(root: string, folder: string): GitSource {
-  const directory = joinPath('/', pathFrom(repositoryRoot(root), join(root, folder)));
+  const directory = joinPath('/', relativePath(repositoryRoot(root), join(root, folder)));
   return { repo: '.', directory, ref: 'HEAD' };
 }
 
@@ -30,7 +30,7 @@ export function isInThisRepository(root: string, directory: string, source: GitS
     const path = realpathSync(address);
     if ([top, join(top, '.git')].includes(path)) return true;
     const isRepository = ['.git', 'HEAD'].some((name) => existsSync(join(path, name)));
-    if (!isRepository) return !escapes(pathFrom(top, path));
+    if (!isRepository) return !escapes(relativePath(top, path));
   }
   // Require the folder to exist here too, since a remote may be another project's repository.
   const folder = workspaceFolderOf(root, source);
@@ -62,13 +62,9 @@ export function isSameRepo(left: string, right: string): boolean {
 }
 
 function workspaceFolderOf(root: string, { directory }: GitSource): string {
-  return pathFrom(root, join(repositoryRoot(root), directory));
+  return relativePath(root, join(repositoryRoot(root), directory));
 }
 
 function repositoryRoot(root: string): string {
   return findCheckout(root)?.root ?? root;
-}
-
-function pathFrom(from: string, to: string): string {
-  return relative(from, to).replaceAll(sep, '/') || '.';
 }

@@ -3,7 +3,7 @@ import type { KubeObject, Resource } from '../kubernetes/object.ts';
 import { DiagnosticError } from '../support/diagnostic.ts';
 import { readYaml } from '../yaml/read.ts';
 import { textAt } from '../yaml/trivia.ts';
-import { type Value, ensureMapping, isMapping, stringAt } from '../yaml/value.ts';
+import { type Mapping, type Value, ensureMapping, isMapping, stringAt } from '../yaml/value.ts';
 import { KRMIGNORE, krmignoreLineFor } from './krmignore.ts';
 
 export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
@@ -83,4 +83,9 @@ export function completeKustomization(value: Value, file: string): void {
   value.kind ??= 'Kustomization';
   value.apiVersion ??= `kustomize.config.k8s.io/${value.kind === 'Component' ? 'v1alpha1' : 'v1beta1'}`;
   ensureMapping(value, 'metadata').name ??= 'kustomization';
+}
+
+/** The form that kpt gives to a step's inline config. */
+export function inlineConfigOf(data: Mapping | undefined): KubeObject {
+  return { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'function-input' }, data };
 }

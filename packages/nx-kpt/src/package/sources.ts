@@ -2,13 +2,15 @@ import { hash } from 'node:crypto';
 import { type Dirent, existsSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { withoutChartFiles } from '../helm/config/step.ts';
+import type { Resource } from '../kubernetes/object.ts';
 import { createShared, remember } from '../support/collections.ts';
-import { DiagnosticError, attempt } from '../support/diagnostic.ts';
+import { attemptOr } from '../support/diagnostic.ts';
 import { readText, statOf } from '../support/files.ts';
 import { foldersAbove } from '../support/paths.ts';
 import { KPTFILE, type Kptfile, parseKptfile } from './kptfile.ts';
 import { type Listing, listFiles, listPackage, readFolder } from './listing.ts';
 import { resourcePathsOf } from './resource-paths.ts';
+import { parseResources } from './resources.ts';
 
 /**
  * The packages on disk, read on demand and once. A package is named by its folder from the
@@ -36,11 +38,18 @@ export class Sources {
     return remember(this.#texts, file, () => readText(this.root, file));
   }
 
+  /** The resources in some files. A broken file is skipped here, and `render` reports it. */
+  resourcesIn(files: Iterable<string>): Resource[] {
+    return [...files].flatMap((file) =>
+      attemptOr([], () => parseResources(this.text(file), file, '.')),
+    );
+  }
+
   /** A hash of the file's content. For a text file, it hashes the text that `text` has cached. */
   digest(file: string): string {
     return remember(this.#digests, file, () => {
-      const text = attempt(() => this.text(file));
-      if (!(text instanceof DiagnosticError)) return hash('sha256', text);
+      const text = attemptOr(undefined, () => this.text(file));
+      if (text !== undefined) return hash('sha256', text);
       const path = join(this.root, file);
       return existsSync(path) ? hash('sha256', readFileSync(path)) : 'missing';
     });
@@ -82,10 +91,9 @@ export class Sources {
   listing(directory: string): Listing {
     return remember(this.#listings, directory, () => {
       // A folder with a broken Kptfile, or with none yet, is listed whole.
-      const kptfile = attempt(() => this.kptfile(directory));
+      const kptfile = attemptOr(undefined, () => this.kptfile(directory));
       const top = this.entries(directory);
-      if (kptfile instanceof DiagnosticError)
-        return listPackage(this.root, directory, undefined, top);
+      if (!kptfile) return listPackage(this.root, directory, undefined, top);
       const listing = listPackage(this.root, directory, resourcePathsOf(kptfile), top);
       return withoutChartFiles({ kptfile, listing, readText: (file) => this.text(file) });
     });

@@ -4,6 +4,7 @@ import { type KubeObject, type Resource, cloneResource } from '../kubernetes/obj
 import { configFileOf, readConfig, resolveReference } from '../package/function-config.ts';
 import { imageOf } from '../package/image.ts';
 import type { Kptfile, Step } from '../package/kptfile.ts';
+import { inlineConfigOf } from '../package/resources.ts';
 import { selects } from '../package/selectors.ts';
 import { DiagnosticError } from '../support/diagnostic.ts';
 import { isSettersStep } from '../values/steps.ts';
@@ -109,11 +110,7 @@ async function configFor(
     : [];
   if (overrides.length === 0) return config;
 
-  const overlaid = config ?? {
-    apiVersion: 'v1',
-    kind: 'ConfigMap',
-    metadata: { name: 'function-input' },
-  };
+  const overlaid = config ?? inlineConfigOf({});
   const data = ensureMapping(overlaid, 'data');
   const base = await context.values.base(directory);
   for (const { name, value } of overrides) {

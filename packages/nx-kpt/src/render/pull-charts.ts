@@ -1,7 +1,8 @@
-import { type ChartPullOptions, type ChartPullResult, pullCharts } from '../helm/pull/pull.ts';
+import { type ChartPullOptions, pullCharts } from '../helm/pull/pull.ts';
 import { DEFAULT_ENVIRONMENT } from '../package/output.ts';
 import { Sources } from '../package/sources.ts';
 import { flatMapAsync } from '../support/collections.ts';
+import { type PullResult, combineResults } from '../upstream/report.ts';
 import { valuesInFiles } from '../values/values.ts';
 import { buildsOf } from './builders/builders.ts';
 import { type RenderContext, createRenderContext, packagesOf } from './context.ts';
@@ -12,7 +13,7 @@ export async function pullChartsOf(
   workspace: RenderContext,
   project: string,
   options: ChartPullOptions,
-): Promise<ChartPullResult> {
+): Promise<PullResult> {
   // Read afresh, since the upstream pull may just have written the package.
   const sources = new Sources(workspace.sources.root);
   const contextFor = (environment: string): RenderContext => {
@@ -22,7 +23,7 @@ export async function pullChartsOf(
   const base = contextFor(DEFAULT_ENVIRONMENT);
   const contexts = [base, ...Object.keys(workspace.environments ?? {}).map(contextFor)];
 
-  const results: ChartPullResult[] = [];
+  const results: PullResult[] = [];
   for (const directory of packagesOf(base, project)) {
     const charts = await flatMapAsync(contexts, async (context) => {
       const used = (await buildsOf(context, directory)).flatMap((build) => build.charts);
@@ -31,8 +32,5 @@ export async function pullChartsOf(
     const { variables } = workspace;
     results.push(await pullCharts(sources.root, directory, charts, { ...options, variables }));
   }
-  return {
-    lines: results.flatMap(({ lines }) => lines),
-    isOutdated: results.some(({ isOutdated }) => isOutdated),
-  };
+  return combineResults(results);
 }

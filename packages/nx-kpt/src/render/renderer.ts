@@ -4,7 +4,6 @@ import { requireCurrent } from '../package/kptfile.ts';
 import { requireFinishedPull } from '../package/pull-journal.ts';
 import { requireResourcePaths } from '../package/resource-paths.ts';
 import { withEncryptedSources } from '../secrets/sops/sources.ts';
-import { mapAsync } from '../support/collections.ts';
 import { DiagnosticError } from '../support/diagnostic.ts';
 import { isWithin } from '../support/paths.ts';
 import type { Build } from './builders/builder.ts';
@@ -55,12 +54,8 @@ export class Renderer {
     const packages = packagesOf(this.#context, project).filter((directory) =>
       isInEnvironment(this.#context, directory),
     );
-    const builds = new Map(
-      await mapAsync(
-        packages,
-        async (each) => [each, await outputBuildOf(this.#context, each)] as const,
-      ),
-    );
+    const builds = new Map<string, Build | undefined>();
+    for (const each of packages) builds.set(each, await outputBuildOf(this.#context, each));
 
     const outputs: (PipelineOutput & Patched)[] = [];
     for (const [directory, build] of builds) {

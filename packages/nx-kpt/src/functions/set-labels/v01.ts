@@ -1,7 +1,5 @@
-import type { KrmFunction } from '../function.ts';
-import { entriesOfConfig, invalidConfig, requireConfig } from '../shared/config.ts';
-import { type FieldSpec, additionalSpecs, fieldsNamedBy } from '../shared/field-specs.ts';
-import { putEntries } from '../shared/fields.ts';
+import type { FieldSpec } from '../shared/field-specs.ts';
+import { setEntries } from '../shared/set-entries.ts';
 
 const SELECTOR = 'spec/selector/matchLabels';
 const TEMPLATE = 'spec/template/metadata/labels';
@@ -60,17 +58,4 @@ const LABEL_FIELDS = [
   ),
 ].flat();
 
-export const setLabelsV01: KrmFunction = {
-  scope: 'resource',
-  run({ resources, config: given }) {
-    const config = requireConfig(given, 'SetLabels', 'SetLabelConfig');
-    const specs = [...additionalSpecs(config, 'additionalLabelFields'), ...LABEL_FIELDS];
-    const labels = entriesOfConfig(config, 'labels');
-    if (Object.keys(labels).length === 0) {
-      throw invalidConfig('set-labels has no labels to set.', 'Add one, or remove the function.');
-    }
-    for (const resource of resources)
-      for (const slot of fieldsNamedBy(specs, resource)) putEntries(resource, slot, labels);
-    return { resources };
-  },
-};
+export const setLabelsV01 = setEntries('Label', LABEL_FIELDS);

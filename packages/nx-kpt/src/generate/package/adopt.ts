@@ -12,7 +12,6 @@ import { textAt } from '../../yaml/trivia.ts';
 import { isCollection, valueAt } from '../../yaml/value.ts';
 import { writeInline } from '../../yaml/write.ts';
 import type { FileTree } from '../file-tree.ts';
-import { resourcesIn } from './existing.ts';
 import { SETTERS_FILE, kptfileText, packageFiles } from './parts.ts';
 import type { Place } from './place.ts';
 
@@ -25,7 +24,7 @@ export function adopt(tree: FileTree, place: Place): void {
     ? {
         [KPTFILE]: kptfileText(
           place,
-          resourcesIn(sources, [settersFile]).some(({ object }) => object.kind === 'ConfigMap'),
+          sources.resourcesIn([settersFile]).some(({ object }) => object.kind === 'ConfigMap'),
         ),
       }
     : packageFiles(place, markedValues(place, manifests));
@@ -42,7 +41,7 @@ export function adopt(tree: FileTree, place: Place): void {
 
 /** The values that marked fields hold now. A setter whose fields disagree gets none. */
 function markedValues({ sources }: Place, manifests: readonly string[]): Record<string, string> {
-  const fields = resourcesIn(sources, manifests).flatMap(({ object }) => markedFields(object));
+  const fields = sources.resourcesIn(manifests).flatMap(({ object }) => markedFields(object));
   const shown = fields.flatMap(({ parent, key, pattern }) => {
     const text = isCollection(valueAt(parent, key))
       ? writeInline(parent, key)

@@ -12,7 +12,6 @@ import type { Assignments } from '../../values/write.ts';
 import type { Mapping } from '../../yaml/value.ts';
 import { writeYaml } from '../../yaml/write.ts';
 import type { FileTree } from '../file-tree.ts';
-import { resourcesIn } from './existing.ts';
 import { type Texts, marked, namespaceFile, packageFiles } from './parts.ts';
 import type { Place } from './place.ts';
 import { namespaceOf } from './scaffold.ts';
@@ -39,7 +38,7 @@ export async function overlayFiles(
   }
   if (!isWithin(base, 'libs')) tree.warn(`${base} is now deployed only through its overlays.`);
 
-  const resources = resourcesIn(sources, await builtFiles(tree, sources, base));
+  const resources = sources.resourcesIn(await builtFiles(tree, sources, base));
   const declared = resources.filter(({ object }) => isNamespace(object)).length;
   const bases = [posix.relative(folder, base)];
   if (declared > 1)
@@ -65,7 +64,7 @@ async function builtFiles(
 
   const overlays = new Set(overlaysOf(sources, base).values());
   const manifests = sources.listing(base).manifests.filter((file) => !overlays.has(file));
-  const files = unique(deployable(resourcesIn(sources, manifests)).map(({ file }) => file));
+  const files = unique(deployable(sources.resourcesIn(manifests)).map(({ file }) => file));
   const resources = files.map((file) => posix.relative(base, file));
   tree.write(posix.join(base, KUSTOMIZATION), kustomizationText({ resources }));
   tree.warn(`${base} now has a kustomization. List there each manifest that you add to it.`);

@@ -1,7 +1,6 @@
 import { isNamespace } from '../../kubernetes/object.ts';
 import type { Assignments } from '../../values/write.ts';
 import { writeYaml } from '../../yaml/write.ts';
-import { resourcesIn } from './existing.ts';
 import { type Texts, marked, namespaceFile, packageFiles } from './parts.ts';
 import type { Place } from './place.ts';
 
@@ -40,7 +39,7 @@ export function namespaceOf(place: Place, given: Assignments): string {
   if (parent === undefined) return isLibrary ? 'default' : objectName;
   const above = sources.ancestors(folder).flatMap((each) => sources.listing(each).manifests);
   return (
-    resourcesIn(sources, above).find(({ object }) => isNamespace(object))?.object.metadata.name ??
+    sources.resourcesIn(above).find(({ object }) => isNamespace(object))?.object.metadata.name ??
     'default'
   );
 }

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
-import type { KubeObject, Resource } from '../../kubernetes/object.ts';
+import type { Resource } from '../../kubernetes/object.ts';
 import { imageOf, isFromCatalog } from '../../package/image.ts';
 import { type Kptfile, type Step, stepsOf } from '../../package/kptfile.ts';
 import type { Listing } from '../../package/listing.ts';
-import { parseResources } from '../../package/resources.ts';
+import { inlineConfigOf, parseResources } from '../../package/resources.ts';
 import { DiagnosticError, attemptOr } from '../../support/diagnostic.ts';
 import { isWithin, joinPath } from '../../support/paths.ts';
 import { locateField } from '../../yaml/locator.ts';
@@ -37,11 +37,8 @@ function findConfig(files: PackageFiles, step: Step): HelmConfig {
   const directory = posix.dirname(kptfile.file);
   if (step.configPath === undefined && step.configRef === undefined) {
     const place = [...step.path, 'configMap'];
-    const data = mappingAt(kptfile.data, ...place);
-    const metadata = { name: 'function-input' };
-    const object: KubeObject = { apiVersion: 'v1', kind: 'ConfigMap', metadata, data };
     return {
-      object,
+      object: inlineConfigOf(mappingAt(kptfile.data, ...place)),
       file: kptfile.file,
       directory,
       locate: (_data, ...path) => kptfile.locate(...place, ...path),

@@ -56,14 +56,8 @@ export function downloadChart(
         if (bundles(scratch, folder, wanted) || parents.includes(name)) continue;
         const subchart = subchartFolder(folder, wanted);
         const pin = pinned.find((each) => each.name === name && each.repo === publicRepo(repo));
-        dependencies.push(
-          await unpack(
-            { ...wanted, version: pin?.version ?? wanted.version },
-            scratch,
-            subchart,
-            requester,
-          ),
-        );
+        const version = pin?.version ?? wanted.version;
+        dependencies.push(await unpack({ ...wanted, version }, scratch, subchart, requester));
         await completeChart(subchart, [...parents, name]);
       }
     };

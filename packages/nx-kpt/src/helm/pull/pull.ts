@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { DiagnosticError } from '../../support/diagnostic.ts';
 import { escapes, joinPath } from '../../support/paths.ts';
-import type { Variables } from '../../support/program.ts';
 import { pathsBelow } from '../../upstream/files.ts';
+import type { PullResult } from '../../upstream/report.ts';
 import {
   CHART_FILE,
   CHART_LOCK_FILE,
@@ -17,21 +17,13 @@ import {
 } from '../config/chart.ts';
 import { publicRepo } from './download.ts';
 import { type ChartLock, type LockedChart, readLock } from './lock.ts';
+import type { VendorOptions } from './vendor.ts';
 
-export interface ChartPullOptions {
+export interface ChartPullOptions extends VendorOptions {
   /** Only say what is newer. */
   readonly check?: boolean;
   /** Take the newest version that each reference allows, and not the locked one. */
   readonly update?: boolean;
-  /** Replace a chart that was edited. */
-  readonly force?: boolean;
-  readonly dryRun?: boolean;
-  readonly variables?: Variables;
-}
-
-export interface ChartPullResult {
-  readonly lines: string[];
-  readonly isOutdated: boolean;
 }
 
 /**
@@ -43,7 +35,7 @@ export async function pullCharts(
   directory: string,
   used: readonly ChartReference[],
   options: ChartPullOptions,
-): Promise<ChartPullResult> {
+): Promise<PullResult> {
   if (used.length === 0 && !existsSync(join(root, directory, CHART_LOCK_FILE)))
     return { lines: [], isOutdated: false };
   const lock = readLock(root, directory);

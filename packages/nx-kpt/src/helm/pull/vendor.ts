@@ -34,7 +34,8 @@ export interface VendorPlan {
   readonly takenOver: readonly string[];
 }
 
-interface VendorOptions {
+export interface VendorOptions {
+  /** Replace a chart that was edited. */
   readonly force?: boolean;
   readonly dryRun?: boolean;
   readonly variables?: Variables;

@@ -3,12 +3,12 @@ import { groupOf } from '../../kubernetes/object.ts';
 import { KPTFILE } from '../../package/kptfile.ts';
 import { isManifestName } from '../../package/listing.ts';
 import { isKustomizationFile, missingFrom } from '../../package/resources.ts';
-import { DiagnosticError, attempt } from '../../support/diagnostic.ts';
+import { attemptOr } from '../../support/diagnostic.ts';
 import { markedFields } from '../../values/markers.ts';
 import { same } from '../../yaml/compare.ts';
 import { commentLines } from '../../yaml/lost-comments.ts';
-import { clone, textsOf } from '../../yaml/trivia.ts';
 import { readYaml } from '../../yaml/read.ts';
+import { clone, textsOf } from '../../yaml/trivia.ts';
 import {
   type Collection,
   type Value,
@@ -45,9 +45,8 @@ export interface Manifest {
 /** A file as documents, or nothing when it can only be merged as text. */
 export function parseManifest(text: string | undefined, file: string): Manifest | undefined {
   if (text === undefined || !(isManifestName(file) || isKustomizationFile(file))) return undefined;
-  const parsed = attempt(() => readYaml(text, file));
-  if (parsed instanceof DiagnosticError || !parsed.every(({ value }) => isCollection(value)))
-    return undefined;
+  const parsed = attemptOr(undefined, () => readYaml(text, file));
+  if (!parsed?.every(({ value }) => isCollection(value))) return undefined;
 
   const sections = text.split(/^(?=---(?:\s|$))/m);
   let lastLine = 0;

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { ANNOTATIONS } from '../../package/annotations.ts';
 import { KPTFILE, type Kptfile, parseKptfile } from '../../package/kptfile.ts';
-import { DiagnosticError, attempt } from '../../support/diagnostic.ts';
+import { DiagnosticError, attempt, attemptOr } from '../../support/diagnostic.ts';
 import { editYaml } from '../../yaml/edit.ts';
 import { clone, copyField } from '../../yaml/trivia.ts';
 import { type Mapping, ensureMapping, mappingAt } from '../../yaml/value.ts';
@@ -40,11 +40,11 @@ export async function mergeKptfile(files: Sides<Files>, merge: Merge): Promise<s
   const kptfile = parseKptfile(text, file);
   const theirs = (side: Files): Mapping => sharedPart(parseUpstream(side.get(KPTFILE), kptfile));
   const local = clone(kptfile.data);
-  const base = attempt(() => theirs(files.base));
+  const base = attemptOr({}, () => theirs(files.base));
 
   // Fields that only the local side has count as its additions, and so they stay.
   const { value, conflicts } = await mergeFields(
-    { base: base instanceof DiagnosticError ? {} : base, local, upstream: theirs(files.upstream) },
+    { base, local, upstream: theirs(files.upstream) },
     merge.winner,
   );
   const document = {

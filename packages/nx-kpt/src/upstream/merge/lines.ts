@@ -1,6 +1,6 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { withTemporaryFolder } from '../../support/files.ts';
 import { Git } from '../git/run.ts';
 import { type Side, type Sides, allSides } from './sides.ts';
 
@@ -42,8 +42,7 @@ export function withLineEndingsOf(model: string, text: string): string {
 
 async function runMergeFile(texts: Sides<string>, option: string): Promise<string> {
   if (texts.local === texts.base) return texts.upstream;
-  const folder = mkdtempSync(join(tmpdir(), 'nx-kpt-merge-'));
-  try {
+  return withTemporaryFolder(async (folder) => {
     const sides = ['local', 'base', 'upstream'] as const;
     for (const side of sides)
       writeFileSync(join(folder, side), withLineEndingsOf(texts.local, texts[side]));
@@ -54,9 +53,7 @@ async function runMergeFile(texts: Sides<string>, option: string): Promise<strin
     const hasConflicts = result.ending.startsWith('exit code') && result.stdout.length > 0;
     if (result.outcome !== 'succeeded' && !hasConflicts) throw git.errorOf(args, result);
     return result.stdout.toString();
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+  });
 }
 
 function parseConflicts(marked: string, markerSize: number, localText: string): LineConflict[] {

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import pLimit from 'p-limit';
-import { groupBy, lazy } from '../../support/collections.ts';
+import { groupBy, lazy, mapAsync } from '../../support/collections.ts';
 import { type Files, isEncrypted, isSameFile, pathsOf, textOf } from '../files.ts';
 import { describeDocument, fieldConflict, settersOfSecrets } from './conflicts.ts';
 import {
@@ -57,11 +57,8 @@ export async function mergeManifests(
   // One document at a time, so that conflicts are reported in the order of the files.
   const merged = new Map<string, MergedDocument[]>();
   for (const [file, versions] of manifests) {
-    const documents: MergedDocument[] = [];
-    for (const match of arrange(byFile.get(file) ?? [], documentsOf([versions]))) {
-      documents.push(await mergeDocument(match));
-    }
-    merged.set(file, documents);
+    const arranged = arrange(byFile.get(file) ?? [], documentsOf([versions]));
+    merged.set(file, await mapAsync(arranged, mergeDocument));
   }
   const texts = await pLimit(MAX_GIT_PROCESSES).map(manifests, async ([file, versions]) => {
     const path = posix.join(merge.directory, file);

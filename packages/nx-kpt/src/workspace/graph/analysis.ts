@@ -4,7 +4,7 @@ import { Sources } from '../../package/sources.ts';
 import { isBuildDefinition } from '../../render/builders/builders.ts';
 import { type RenderContext, packagesOf } from '../../render/context.ts';
 import { lazy, remember } from '../../support/collections.ts';
-import { DiagnosticError, attempt, attemptAsync } from '../../support/diagnostic.ts';
+import { DiagnosticError, attempt, attemptAsync, attemptOr } from '../../support/diagnostic.ts';
 import { isWithin } from '../../support/paths.ts';
 import type { Project } from '../project.ts';
 import { kubeContextOf, renderContextOf } from '../rendering.ts';
@@ -115,11 +115,10 @@ export class GraphAnalysis {
           : isBuildDefinition(entry.name),
       );
     if (!mayHoldOne) return false;
-    const found = attempt(() =>
+    return attemptOr(false, () =>
       packagesOf(this.contexts[0], directory).some((member) =>
         this.sources.listing(member).files.some(isBuildDefinition),
       ),
     );
-    return found === true;
   }
 }

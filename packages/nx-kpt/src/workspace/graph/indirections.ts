@@ -26,7 +26,7 @@ export class Indirections {
     const file = join(top, '.gitmodules');
     const text = existsSync(file) ? readFileSync(file, 'utf8') : '';
     return [...text.matchAll(/^\s*path\s*=\s*"?([^"\r\n]+)/gm)]
-      .map(([, path = '']) => this.#fromRoot(join(top, path.trim())))
+      .map(([, path = '']) => relativePath(this.#root, join(top, path.trim())))
       .filter((path) => !escapes(path));
   });
 
@@ -42,7 +42,7 @@ export class Indirections {
       const here = posix.join(parent.target, posix.basename(path));
       const absolute = join(this.#root, here);
       if (!isSymbolicLink(absolute)) return { target: here, links: parent.links };
-      const next = this.#fromRoot(resolve(absolute, '..', readlinkSync(absolute)));
+      const next = relativePath(this.#root, resolve(absolute, '..', readlinkSync(absolute)));
       const rest = escapes(next) ? { target: here, links: [] } : this.resolve(next, linksLeft - 1);
       return { target: rest.target, links: [...parent.links, here, ...rest.links] };
     });
@@ -55,10 +55,6 @@ export class Indirections {
         [...files, ...folders].some((path) => isWithin(path, submodule)) ||
         folders.some((folder) => isWithin(submodule, folder)),
     );
-  }
-
-  #fromRoot(absolute: string): string {
-    return relativePath(this.#root, absolute);
   }
 }
 

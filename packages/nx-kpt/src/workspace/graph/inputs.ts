@@ -5,7 +5,7 @@ import type { RenderContext } from '../../render/context.ts';
 import { patchFileGlobs } from '../../render/environments/file-names.ts';
 import { type RenderInputs, pipelineInputsOf } from '../../render/inputs.ts';
 import { remember, unique } from '../../support/collections.ts';
-import { DiagnosticError, attempt } from '../../support/diagnostic.ts';
+import { DiagnosticError, attempt, attemptOr } from '../../support/diagnostic.ts';
 import { isWithin } from '../../support/paths.ts';
 import type { BuildArtifact } from '../../values/sources/source.ts';
 import type { GraphAnalysis } from './analysis.ts';
@@ -63,7 +63,7 @@ export class InputPlanner {
       exact instanceof DiagnosticError || inputs.length === 0 ? this.#whenBroken(directory) : exact;
     const namesOf = (folders: readonly string[]): string[] =>
       folders.map((folder) => this.#analysis.nameOf(folder));
-    const declared = attempt(() => readProjectFile(this.#context.sources, directory));
+    const declared = attemptOr(undefined, () => readProjectFile(this.#context.sources, directory));
     return {
       ownFiles: ownGlobs,
       files: unique([...globs, ...this.#globs.submodules(directory, globs)]),
@@ -76,9 +76,9 @@ export class InputPlanner {
         pulls.filter((other) => other !== directory && isWithin(directory, other)),
       ),
       upstreamFiles: localUpstream === undefined ? [] : [glob(localUpstream, '**/*')],
-      readsDependencies:
-        !(declared instanceof DiagnosticError) &&
-        (declared.implicitDependencies ?? []).some((name) => !name.startsWith('!')),
+      readsDependencies: (declared?.implicitDependencies ?? []).some(
+        (name) => !name.startsWith('!'),
+      ),
       cache,
     };
   }

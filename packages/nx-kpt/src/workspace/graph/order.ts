@@ -5,7 +5,7 @@ import {
   inferEdges,
 } from '../../kubernetes/order.ts';
 import { groupBy, mapAsync, remember } from '../../support/collections.ts';
-import { type Diagnostic, DiagnosticError, attempt } from '../../support/diagnostic.ts';
+import { type Diagnostic, attemptOr } from '../../support/diagnostic.ts';
 import { addUnlessCycle } from '../../support/graph.ts';
 import type { GraphAnalysis } from './analysis.ts';
 import { type PackageAnalysis, projectAt } from './package-analysis.ts';
@@ -62,8 +62,8 @@ export async function orderPackages(
     if (localUpstream !== undefined) add(directory, projectAt(analysis.contexts[0], localUpstream));
   }
   for (const directory of analysis.directories) {
-    const artifacts = attempt(() => analysis.contexts[0].values.inputs(directory).artifacts);
-    if (artifacts instanceof DiagnosticError) continue;
+    const artifacts = attemptOr([], () => analysis.contexts[0].values.inputs(directory).artifacts);
+
     for (const { project } of artifacts) add(directory, analysis.folderOf(project));
   }
   for (const directory of analysis.directories) {
@@ -94,12 +94,11 @@ function hasExactMetadata(
   { directory, inputs }: PackageAnalysis,
 ): boolean {
   if (inputs.some(({ builds }) => builds.length > 0)) return false;
-  const runsEveryStep = attempt(() =>
+  return attemptOr(false, () =>
     [directory, ...sources.ancestors(directory)].every((member) =>
       sources
         .kptfile(member)
         .mutators.every((step) => !contexts[0].functionFor(step).skippedByGraph),
     ),
   );
-  return runsEveryStep === true;
 }

@@ -69,12 +69,8 @@ function convertVersions(spec: Mapping, keepsUnknown: boolean, context: Context)
     copyField(spec, 'version', version, 'name');
     updateTrivia(version, 'name', { above: undefined });
     removeField(spec, 'versions');
-    fillField(
-      spec,
-      'versions',
-      [Object.assign(version, { served: true, storage: true })],
-      'version',
-    );
+    Object.assign(version, { served: true, storage: true });
+    fillField(spec, 'versions', [version], 'version');
     updateTrivia(spec, 'versions', { above: triviaAt(spec, 'version')?.above });
   }
   removeField(spec, 'version');

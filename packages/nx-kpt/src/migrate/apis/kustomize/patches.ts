@@ -1,3 +1,4 @@
+import { isInline } from '../../../render/builders/kustomize/references.ts';
 import { joinPath } from '../../../support/paths.ts';
 import { type Collection, type Key, isMapping, listAt, valueAt } from '../../../yaml/value.ts';
 import { convert } from '../convert.ts';
@@ -50,8 +51,7 @@ export function openReference(
 ): Part<Collection>[] {
   const text = valueAt(parent.value, key);
   if (typeof text !== 'string') return [];
-  const isInline = /\n|^\s*[{[]/.test(text);
-  return isInline ? drafts.openInline(parent, key) : drafts.open(joinPath(folder, text));
+  return isInline(text) ? drafts.openInline(parent, key) : drafts.open(joinPath(folder, text));
 }
 
 /** Several kustomizations can share a patch's file, and it must be converted only once. */

@@ -1,18 +1,12 @@
 import { type GeneratorCallback, type Tree, readNxJson } from '@nx/devkit';
-import { createPackage } from '../../../generate/package/create.ts';
+import { type PackageRequest, createPackage } from '../../../generate/package/create.ts';
 import { parseAssignments } from '../../../values/requests.ts';
 import init from '../init/generator.ts';
 import { pluginEntryOf } from '../settings.ts';
 import { editTree } from '../tree-files.ts';
 import { findService } from './service.ts';
 
-export interface PackageOptions {
-  readonly folder?: string;
-  readonly name?: string;
-  readonly type?: 'app' | 'library';
-  readonly from?: string;
-  readonly overlay?: string;
-  readonly chart?: string;
+export interface PackageOptions extends Omit<PackageRequest, 'service' | 'values'> {
   readonly project?: string;
   readonly imageFrom?: string;
   readonly values?: unknown;

@@ -15,11 +15,8 @@ const CANDIDATES = [
 const knownProgram = (): { found?: Promise<Kustomize | undefined> } => ({});
 
 /** `kustomize` itself, else the one inside `kubectl`. */
-export function findKustomize({
-  shared,
-  variables,
-}: FunctionContext): Promise<Kustomize | undefined> {
-  return (shared(knownProgram).found ??= search(variables));
+export function findKustomize(context: FunctionContext): Promise<Kustomize | undefined> {
+  return (context.shared(knownProgram).found ??= search(context.variables));
 }
 
 async function search(env: Variables | undefined): Promise<Kustomize | undefined> {

@@ -1,7 +1,7 @@
 import type { ProgramIdentity } from '../../../functions/function.ts';
+import { isFullCommitId } from '../../../upstream/git/refs.ts';
 import type { Git } from '../../../upstream/git/run.ts';
 
-const COMMIT = /^([\da-f]{40}|[\da-f]{64})$/;
 const RAW_FILE = /^https?:.*\.(ya?ml|json)$/;
 
 /** The ways in which kustomize tells a repository from a path inside it, in its order. */
@@ -26,7 +26,7 @@ export async function remoteIdentity(git: Git, url: string): Promise<ProgramIden
   const parameters = new URLSearchParams(query);
   const ref = parameters.get('ref') || parameters.get('version');
   const commits = ref ? [ref] : RAW_FILE.test(address) ? address.split('/') : [];
-  if (commits.some((part) => COMMIT.test(part))) return url;
+  if (commits.some(isFullCommitId)) return url;
 
   const moving = { uncacheable: 'a remote base is not pinned to a commit or a tag' };
   if (!ref) return moving;

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { MASK, type SecretMasker } from '../../../secrets/masker.ts';
 import { valuesOfEnvFile, valuesOfPatch } from '../../../secrets/values.ts';
-import { DiagnosticError, attempt } from '../../../support/diagnostic.ts';
+import { attemptOr } from '../../../support/diagnostic.ts';
 import { readYaml } from '../../../yaml/read.ts';
 import { type Mapping, isMapping, stringAt, valueAt } from '../../../yaml/value.ts';
 import { type Reference, referencesOfKustomization, referencesOfPlugin } from './references.ts';
@@ -25,12 +25,10 @@ export function maskKustomizeError(
 function addStagedSecrets(secrets: SecretMasker, stage: string, files: readonly string[]): void {
   // Bytes that are not UTF-8 are decoded here as they are in kustomize's message.
   const texts = new Map(files.map((file) => [file, readFileSync(join(stage, file), 'utf8')]));
-  const documents = [...texts].flatMap(([file, text]) => {
-    const parsed = attempt(() => readYaml(text, file));
-    return parsed instanceof DiagnosticError
-      ? []
-      : parsed.map(({ value }) => value).filter(isMapping);
-  });
+  const documents = [...texts]
+    .flatMap(([file, text]) => attemptOr([], () => readYaml(text, file)))
+    .map(({ value }) => value)
+    .filter(isMapping);
   secrets.addObjects(documents);
 
   for (const { referent, path } of documents.flatMap(referencesToSecrets)) {

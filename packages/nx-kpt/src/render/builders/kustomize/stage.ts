@@ -1,6 +1,6 @@
 import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Resource } from '../../../kubernetes/object.ts';
+import type { KubeObject, Resource } from '../../../kubernetes/object.ts';
 import { parseResources } from '../../../package/resources.ts';
 import type { Sources } from '../../../package/sources.ts';
 import { groupBy } from '../../../support/collections.ts';
@@ -22,16 +22,10 @@ export function stageFiles(
   const byFile = groupBy(rendered, ({ file }) => file);
   for (const file of new Set([...inputs.files, ...byFile.keys()])) {
     const objects = (byFile.get(file) ?? []).map(({ object }) => object);
-    const before = inputs.files.has(file) ? resourcesOnDisk(sources, file) : [];
+    const before = inputs.files.has(file) ? objectsOnDisk(sources, file) : [];
     const destination = join(stage, file);
     mkdirSync(dirname(destination), { recursive: true });
-    if (
-      before === undefined ||
-      equal(
-        objects,
-        before.map(({ object }) => object),
-      )
-    ) {
+    if (before === undefined || equal(objects, before)) {
       copyFileSync(join(sources.root, file), destination);
     } else {
       const write = file.endsWith('.json') ? JSON.stringify : writeYaml;
@@ -41,7 +35,7 @@ export function stageFiles(
 }
 
 /** Undefined for a file that pipelines never see. */
-function resourcesOnDisk(sources: Sources, file: string): Resource[] | undefined {
+function objectsOnDisk(sources: Sources, file: string): KubeObject[] | undefined {
   const [owner] = sources.ancestors(file);
   if (
     owner === undefined ||
@@ -49,5 +43,6 @@ function resourcesOnDisk(sources: Sources, file: string): Resource[] | undefined
     !sources.listing(owner).manifests.includes(file)
   )
     return undefined;
-  return attemptOr(undefined, () => parseResources(sources.text(file), file, owner));
+  const resources = attemptOr(undefined, () => parseResources(sources.text(file), file, owner));
+  return resources?.map(({ object }) => object);
 }
