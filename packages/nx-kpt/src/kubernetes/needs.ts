@@ -1,11 +1,11 @@
 import { DiagnosticError } from '../support/diagnostic.ts';
-import { stringAt } from '../yaml/value.ts';
 import { substitutionsOf } from './mutation.ts';
 import {
   type Identity,
   type KubeObject,
   type Resource,
   annotationOf,
+  definedKindOf,
   describeIdentity,
   identityKey,
   isCrd,
@@ -48,11 +48,7 @@ function accountOfToken(object: KubeObject): string | undefined {
 /** The keys of the needs that an object meets. */
 export function provisionsOf(object: KubeObject): string[] {
   const itself = identityKey(scopedIdentityOf(object));
-  if (!isCrd(object)) return [itself];
-  return [
-    itself,
-    `${stringAt(object, 'spec', 'group') ?? ''}/${stringAt(object, 'spec', 'names', 'kind') ?? ''}`,
-  ];
+  return isCrd(object) ? [itself, definedKindOf(object)] : [itself];
 }
 
 /** The objects that one names in `depends-on`, or copies a value from when it is applied. */

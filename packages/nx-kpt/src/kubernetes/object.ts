@@ -83,6 +83,11 @@ export function isCrd({ apiVersion, kind }: KubeObject): boolean {
   return kind === 'CustomResourceDefinition' && groupOf(apiVersion) === 'apiextensions.k8s.io';
 }
 
+/** The kind that a CRD defines, in the form of `groupKindOf`. */
+export function definedKindOf({ spec }: KubeObject): string {
+  return `${stringAt(spec, 'group') ?? ''}/${stringAt(spec, 'names', 'kind') ?? ''}`;
+}
+
 export function cloneResource(resource: Resource): Resource {
   return { ...resource, object: clone(resource.object) };
 }

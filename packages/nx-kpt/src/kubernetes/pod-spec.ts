@@ -1,5 +1,5 @@
 import { type Value, entriesOf, isCollection, stringAt, valueAt } from '../yaml/value.ts';
-import { type Identity, type KubeObject, groupOf } from './object.ts';
+import { type Identity, type KubeObject, groupKindOf } from './object.ts';
 
 const TEMPLATE = ['spec', 'template', 'spec'];
 const POD_SPEC_PATHS = new Map([
@@ -29,8 +29,8 @@ const REFERENCE_FIELDS = new Map([
 export const KINDS_USED_BY_PODS: ReadonlySet<string> = new Set(REFERENCE_FIELDS.values());
 
 /** Where an object of one of Kubernetes' own kinds has its pod spec, if it has one. */
-export function podSpecPathOf({ apiVersion, kind }: KubeObject): readonly string[] | undefined {
-  return POD_SPEC_PATHS.get(`${groupOf(apiVersion)}/${kind}`);
+export function podSpecPathOf(object: KubeObject): readonly string[] | undefined {
+  return POD_SPEC_PATHS.get(groupKindOf(object));
 }
 
 /** The objects that a workload's Pods cannot start without. */

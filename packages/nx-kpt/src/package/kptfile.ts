@@ -1,8 +1,8 @@
 import { DiagnosticError, type Location } from '../support/diagnostic.ts';
 import { escapes, joinPath } from '../support/paths.ts';
-import { textAt, textsOf } from '../yaml/trivia.ts';
-import { readYaml } from '../yaml/read.ts';
 import { locateField } from '../yaml/locator.ts';
+import { readYaml } from '../yaml/read.ts';
+import { textAt, textsOf } from '../yaml/trivia.ts';
 import {
   type FieldPath,
   type Mapping,
@@ -26,7 +26,7 @@ export interface Kptfile {
   readonly upstream?: Upstream;
   readonly upstreamLock?: UpstreamLock;
   /** The lock of a package that came from a store other than git, such as Porch's database. */
-  readonly genericLock?: GenericLock;
+  readonly genericLock?: Readonly<Record<string, string>>;
   readonly mutators: readonly Step[];
   readonly validators: readonly Step[];
   /** Where a field stands, for an error message. */
@@ -45,12 +45,6 @@ export interface Upstream extends GitSource {
 
 export interface UpstreamLock extends GitSource {
   readonly commit: string;
-}
-
-export interface GenericLock {
-  readonly storeID?: string;
-  readonly resourceID?: string;
-  readonly resourceVersion?: string;
 }
 
 /** Names a resource of the package. Without `apiVersion` or `namespace`, any of them matches. */

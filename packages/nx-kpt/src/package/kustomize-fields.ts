@@ -5,15 +5,12 @@ import { type FieldPath, type Value, isMapping, stringAt, valueAt } from '../yam
  * a list. kustomize reads its files with Go's JSON decoder, so the case of a key does not count.
  */
 export function kustomizeFields(document: Value | undefined, pattern: string): FieldPath[] {
-  return pattern
-    .split('.')
-    .reduce<FieldPath[]>(
-      (paths, step) =>
-        paths.flatMap((path) =>
-          keysMatching(valueAt(document, ...path), step).map((key) => [...path, key]),
-        ),
-      [[]],
+  let paths: FieldPath[] = [[]];
+  for (const step of pattern.split('.'))
+    paths = paths.flatMap((path) =>
+      keysMatching(valueAt(document, ...path), step).map((key) => [...path, key]),
     );
+  return paths;
 }
 
 /** The text of the field that matches a pattern. */

@@ -13,12 +13,8 @@ export function selects({ selectors, exclude }: Step, object: KubeObject): boole
 
 function conditions(selector: Mapping, { apiVersion, kind, metadata }: KubeObject): boolean[] {
   const wanted = textsOf(selector);
-  const fields = Object.entries({
-    apiVersion,
-    kind,
-    name: metadata.name,
-    namespace: metadata.namespace,
-  })
+  const { name, namespace } = metadata;
+  const fields = Object.entries({ apiVersion, kind, name, namespace })
     .filter(([field]) => wanted[field])
     .map(([field, value]) => wanted[field] === value);
   const pairs = ['labels', 'annotations'].flatMap((field) => {

@@ -1,4 +1,10 @@
-import { type Resource, groupKindOf, identityKey, isCrd } from '../kubernetes/object.ts';
+import {
+  type Resource,
+  definedKindOf,
+  groupKindOf,
+  identityKey,
+  isCrd,
+} from '../kubernetes/object.ts';
 import { scopedIdentityOf } from '../kubernetes/scope.ts';
 import { remember, unique } from '../support/collections.ts';
 import { type Mapping, mappingAt, mappingsAt, stringAt } from '../yaml/value.ts';
@@ -54,10 +60,7 @@ export function validationSummaryOf(resources: readonly Resource[]): ValidationS
     crds: Object.fromEntries(
       objects
         .filter(isCrd)
-        .map(({ spec }) => [
-          `${stringAt(spec, 'group') ?? ''}/${stringAt(spec, 'names', 'kind') ?? ''}`,
-          stringAt(spec, 'names', 'plural') ?? '',
-        ]),
+        .map((crd) => [definedKindOf(crd), stringAt(crd, 'spec', 'names', 'plural') ?? '']),
     ),
     scaled: objects.flatMap((object) => scaleTargetOf(object) ?? []).map(identityKey),
     policies: objects.filter(isPolicy).map((policy) => {

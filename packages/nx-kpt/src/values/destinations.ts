@@ -70,7 +70,6 @@ function addNames(names: Set<string>, pattern: string): void {
 /** Undefined for text that is not valid YAML. */
 function documentsIn(text: string): Mapping[] | undefined {
   const documents = attemptOr(undefined, () => readYaml(text, '', { allowDuplicateKeys: true }));
-
   // A file of kustomize's replacements may be a bare list of them.
   return documents?.flatMap(({ value }) => (isMapping(value) ? [value] : mappingsAt(value)));
 }

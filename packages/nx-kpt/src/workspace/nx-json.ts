@@ -24,20 +24,15 @@ const NX_JSON = 'nx.json';
 
 /** The folder that holds nx.json: this one, or the nearest above it. */
 export function findWorkspaceRoot(start: string): string {
-  let folder = resolve(start);
-  while (!existsSync(join(folder, NX_JSON))) {
-    if (dirname(folder) === folder) {
-      throw new DiagnosticError(
-        'workspace-not-found',
-        `there is no ${NX_JSON} in or above ${resolve(start)}.`,
-        {
-          remedy: 'Run this in an Nx workspace.',
-        },
-      );
-    }
-    folder = dirname(folder);
+  for (let folder = resolve(start); ; folder = dirname(folder)) {
+    if (existsSync(join(folder, NX_JSON))) return folder;
+    if (dirname(folder) === folder) break;
   }
-  return folder;
+  throw new DiagnosticError(
+    'workspace-not-found',
+    `there is no ${NX_JSON} in or above ${resolve(start)}.`,
+    { remedy: 'Run this in an Nx workspace.' },
+  );
 }
 
 export function readNxJson(root: string): NxJson {

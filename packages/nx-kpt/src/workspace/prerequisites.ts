@@ -12,11 +12,10 @@ const UP_TO_VIEW = ['pull', 'set', 'render', 'view'] as const;
  * the user has configured the targets that lead to its output.
  */
 export async function needsTasksFirst(analysis: GraphAnalysis, folder: string): Promise<boolean> {
-  const { root } = analysis.sources;
   const { sources, settings } = analysis;
   const ours = UP_TO_VIEW.flatMap((target) => [targetName(settings, target), `nx-kpt:${target}`]);
   const configured = Object.keys({
-    ...readNxJson(root).targetDefaults,
+    ...readNxJson(sources.root).targetDefaults,
     ...readProjectFile(sources, folder).targets,
   });
   if (configured.some((name) => ours.includes(name))) return true;
@@ -31,6 +30,6 @@ export async function needsTasksFirst(analysis: GraphAnalysis, folder: string): 
     .some((member) => {
       const kptfile = sources.kptfile(member);
       const paths = sources.filesBelow(member).map((file) => posix.relative(member, file));
-      return kptfile.upstream !== undefined && !isCurrent(root, kptfile, paths);
+      return kptfile.upstream !== undefined && !isCurrent(sources.root, kptfile, paths);
     });
 }

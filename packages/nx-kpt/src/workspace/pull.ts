@@ -25,16 +25,14 @@ export interface PullOutcome extends PullResult {
 export class Pulls {
   readonly #workspace: Workspace;
   readonly #pullers = new Map<Variables, Puller>();
-  readonly #isCheck: boolean;
   readonly #changesNothing: boolean;
   readonly #sharesRef: boolean;
 
   /** `requests` are those of every project that the run pulls. */
   constructor(workspace: Workspace, requests: readonly PullRequest[]) {
     this.#workspace = workspace;
-    this.#isCheck = requests.some(({ check }) => check);
     // A dry run changes nothing, not even the packages above, whose pulls do not get its flags.
-    this.#changesNothing = this.#isCheck || requests.some(({ dryRun }) => dryRun);
+    this.#changesNothing = requests.some(({ check, dryRun }) => check || dryRun);
     this.#sharesRef = requests.filter(({ ref }) => ref !== undefined).length > 1;
   }
 

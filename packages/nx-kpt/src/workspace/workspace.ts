@@ -173,12 +173,8 @@ export class Workspace {
   }
 
   writeOutput(project: Project, scope: Scope, resources: readonly Resource[]): void {
-    writeOutput(
-      this.root,
-      this.outputFolder(project, scope),
-      resources,
-      outputStagingPath(this.root),
-    );
+    const folder = this.outputFolder(project, scope);
+    writeOutput(this.root, folder, resources, outputStagingPath(this.root));
   }
 
   /** For a project that fails or is skipped, so that an earlier output does not look current. */

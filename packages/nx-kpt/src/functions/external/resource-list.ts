@@ -114,7 +114,6 @@ export class ResourceList {
   #fileOf(object: KubeObject, { path, packagePath }: Placement, origin: Item | undefined): string {
     if (origin && path === origin.placement.path && packagePath === origin.placement.packagePath)
       return origin.resource.file;
-
     // As in kpt, a path that starts with a slash starts at the package.
     const relative = path?.replace(/^\/+/, '') ?? defaultFileOf(object);
     if (escapes(relative)) {

@@ -1,5 +1,11 @@
 import { posix } from 'node:path';
-import { type Resource, groupOf, isCrd } from '../../kubernetes/object.ts';
+import {
+  type Resource,
+  definedKindOf,
+  groupKindOf,
+  identityOf,
+  isCrd,
+} from '../../kubernetes/object.ts';
 import { isClusterScoped } from '../../kubernetes/scope.ts';
 import { asObject, missingFrom } from '../../package/resources.ts';
 import type { Sources } from '../../package/sources.ts';
@@ -71,13 +77,10 @@ export function setReleaseNamespace(
   const clusterKinds = new Set(
     [...resources, ...others]
       .filter(({ object }) => isCrd(object) && stringAt(object, 'spec', 'scope') === 'Cluster')
-      .map(({ object: { spec } }) =>
-        [stringAt(spec, 'group'), stringAt(spec, 'names', 'kind')].join(),
-      ),
+      .map(({ object }) => definedKindOf(object)),
   );
   for (const { object } of resources) {
-    const [group, { kind }] = [groupOf(object.apiVersion), object];
-    if (!isClusterScoped({ group, kind }) && !clusterKinds.has([group, kind].join()))
+    if (!isClusterScoped(identityOf(object)) && !clusterKinds.has(groupKindOf(object)))
       object.metadata.namespace ||= namespace;
   }
 }

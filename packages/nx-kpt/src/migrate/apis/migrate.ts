@@ -11,7 +11,7 @@ import { inheritPruningFlag } from './kustomize/pruning.ts';
 import { convertMentions } from './mentions.ts';
 import type { Migration } from './migration.ts';
 import { convertObject, objectReader } from './objects.ts';
-import { type MigrationReport, PendingList } from './report.ts';
+import { type MigrationReport, type PendingEntry, pendingEntry } from './report.ts';
 import { isHelmTemplate, listUnread } from './unread.ts';
 
 /**
@@ -25,14 +25,14 @@ export function migrateApis(files: Files, folder: string, minorVersion: number):
     [...writable].filter((file) => isWithin(file, folder) && !isHelmTemplate(file, files)),
   );
   const drafts = new Drafts(files);
-  const leftAlone = new PendingList('leftAlone', drafts);
-  const toCheck = new PendingList('toCheck', drafts);
+  const leftAlone: PendingEntry[] = [];
+  const toCheck: PendingEntry[] = [];
   const migration: Migration = {
     drafts,
     minorVersion,
     isInFolder: (file) => sources.has(file),
-    leave: (part, path, reason) => leftAlone.add(part, path, reason),
-    note: (part, path, text) => toCheck.add(part, path, text),
+    leave: (part, path, reason) => leftAlone.push(pendingEntry(part, path, reason)),
+    note: (part, path, text) => toCheck.push(pendingEntry(part, path, text)),
   };
 
   const objectsIn = objectReader(drafts);
@@ -60,9 +60,9 @@ export function migrateApis(files: Files, folder: string, minorVersion: number):
   const unsaved = new Set(failures.map(({ at }) => at?.file));
   return {
     converted: inFolder.filter(({ upgrade, file }) => upgrade && !unsaved.has(file)).length,
-    toCheck: toCheck.list(),
+    toCheck: toCheck.map((entry) => entry('toCheck', drafts)),
     leftAlone: [
-      ...leftAlone.list(),
+      ...leftAlone.map((entry) => entry('leftAlone', drafts)),
       ...failures.map(({ at = { file: folder }, reason }) => reportEntry('leftAlone', at, reason)),
       ...listUnread(files, folder, (file) => sources.has(file) && drafts.isOpen(file)),
     ],

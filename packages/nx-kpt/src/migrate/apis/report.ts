@@ -11,28 +11,13 @@ export interface MigrationReport {
   readonly leftAlone: readonly Diagnostic[];
 }
 
-/** One list of the report, whose lines are known only once the files have been rewritten. */
-export class PendingList {
-  readonly #name: ListName;
-  readonly #drafts: Drafts;
-  readonly #pending: (() => Diagnostic)[] = [];
+/** An entry of the report. Call it once the files have been rewritten, when its line is known. */
+export type PendingEntry = (list: ListName, drafts: Drafts) => Diagnostic;
 
-  constructor(name: ListName, drafts: Drafts) {
-    this.#name = name;
-    this.#drafts = drafts;
-  }
-
-  add(part: Part<Value>, path: FieldPath, text: string): void {
-    const [kind, name] = [stringAt(part.value, 'kind'), stringAt(part.value, 'metadata', 'name')];
-    const subject = kind && name ? `${kind} ${name}: ` : '';
-    this.#pending.push(() =>
-      reportEntry(this.#name, this.#drafts.locate(part, path), subject + text),
-    );
-  }
-
-  list(): Diagnostic[] {
-    return this.#pending.map((locate) => locate());
-  }
+export function pendingEntry(part: Part<Value>, path: FieldPath, text: string): PendingEntry {
+  const [kind, name] = [stringAt(part.value, 'kind'), stringAt(part.value, 'metadata', 'name')];
+  const subject = kind && name ? `${kind} ${name}: ` : '';
+  return (list, drafts) => reportEntry(list, drafts.locate(part, path), subject + text);
 }
 
 export function describeReport({ converted, toCheck, leftAlone }: MigrationReport): string {

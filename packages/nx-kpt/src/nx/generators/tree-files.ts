@@ -69,7 +69,6 @@ export function filesOf(tree: Tree): Files {
  */
 function pathFromRoot(tree: Tree, folder: string): string {
   const root = realpathSync(tree.root);
-
   const startsHere = /^\.\.?([\\/]|$)/.test(folder) && !escapes(relativePath(root, process.cwd()));
   const resolved = relativePath(
     root,

@@ -24,10 +24,9 @@ export function withEncryptedSources(
   filesRead: () => readonly string[],
 ): Resource[] {
   const candidates = lazy(() => unique(filesRead()));
-  const holds = (file: string, ciphertext: string): boolean => {
-    // A build may read binary files, and a function may name a file that does not exist.
-    return attemptOr(false, () => sources.text(file).includes(ciphertext));
-  };
+  // A build may read binary files, and a function may name a file that does not exist.
+  const holds = (file: string, ciphertext: string): boolean =>
+    attemptOr(false, () => sources.text(file).includes(ciphertext));
   const carried = new Set<string>();
 
   return resources.map((resource) => {

@@ -84,13 +84,10 @@ export class Admission {
     if (match === false) return [];
 
     const params = this.#paramsOf(bound, request.namespace);
+    const paramKind = paramKindOf(policy.object)?.kind ?? '';
     const violations =
       params.length === 0
-        ? [
-            lacking(
-              `its ${paramKindOf(policy.object)?.kind ?? ''} of parameters, which is not in the workspace`,
-            ),
-          ]
+        ? [lacking(`its ${paramKind} of parameters, which is not in the workspace`)]
         : params.flatMap((each) => evaluatePolicy(policy.object, request, each, this.#cel));
     // Report nothing for an object that passes, even if we cannot tell whether the policy applies.
     const reported =

@@ -103,15 +103,8 @@ function variablesOf(
   return scope(declared);
 }
 
-function requestValue({
-  group,
-  version,
-  kind,
-  resource,
-  name,
-  namespace,
-  operation,
-}: AdmissionRequest): unknown {
+function requestValue(request: AdmissionRequest): unknown {
+  const { group, version, kind, resource, name, namespace, operation } = request;
   const known = Object.entries({
     name,
     ...(namespace !== '' && { namespace }),

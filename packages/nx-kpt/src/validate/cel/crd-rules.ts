@@ -64,21 +64,17 @@ function checkRule(
   const evaluation = new Evaluation(cel, variables, false);
   const result = evaluation.test(rule);
   if (result === true) return [];
+  const failed = (field: FieldPath, reason: string): FieldDiagnostic[] => {
+    const message = `${formatPath(field) || 'it'} ${reason}`;
+    return [{ code: 'crd-rule-failed', severity: 'error', path: field, message }];
+  };
   if (result === false) {
-    const field = [...path, ...parseFieldPath(fieldPath)];
     const message = evaluation.message(validation, `failed rule: ${oneLine(rule)}`);
-    return [
-      {
-        code: 'crd-rule-failed',
-        severity: 'error',
-        path: field,
-        message: `${formatPath(field) || 'it'} breaks a rule of its CRD: ${message}`,
-      },
-    ];
+    return failed([...path, ...parseFieldPath(fieldPath)], `breaks a rule of its CRD: ${message}`);
   }
   if (result.failure !== 'runtime') return unchecked(result.reason);
-  const message = `${subject} makes a rule of its CRD fail (${result.reason}): ${validation.message ?? oneLine(rule)}`;
-  return [{ code: 'crd-rule-failed', severity: 'error', path, message }];
+  const message = validation.message ?? oneLine(rule);
+  return failed(path, `makes a rule of its CRD fail (${result.reason}): ${message}`);
 }
 
 /** `.a['b.c']` is `a`, then `b.c`. */

@@ -63,7 +63,6 @@ export async function orderPackages(
   }
   for (const directory of analysis.directories) {
     const artifacts = attemptOr([], () => analysis.contexts[0].values.inputs(directory).artifacts);
-
     for (const { project } of artifacts) add(directory, analysis.folderOf(project));
   }
   for (const directory of analysis.directories) {

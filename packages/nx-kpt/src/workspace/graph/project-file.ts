@@ -1,5 +1,4 @@
-import { existsSync } from 'node:fs';
-import { join, posix } from 'node:path';
+import { posix } from 'node:path';
 import type Picomatch from 'picomatch';
 import type { Sources } from '../../package/sources.ts';
 import { parseJson } from '../../support/json.ts';
@@ -38,7 +37,7 @@ export function readProjectFile(sources: Sources, directory: string): ProjectFil
 /** Whether the package manager's workspaces include a folder, which makes it a project to Nx. */
 function isWorkspacePackage(sources: Sources, directory: string): boolean {
   const { workspaces = [] } = readJson<PackageJson>(sources, '.', 'package.json') ?? {};
-  const pnpm = existsSync(join(sources.root, PNPM_WORKSPACE))
+  const pnpm = sources.exists(PNPM_WORKSPACE)
     ? readYaml(sources.text(PNPM_WORKSPACE), PNPM_WORKSPACE)[0]?.value
     : undefined;
   const patterns = [workspaces, listAt(workspaces as Value, 'packages'), listAt(pnpm, 'packages')]

@@ -9,29 +9,23 @@ import { gitlabWorkflow } from './gitlab.ts';
 import { Commands, type Workflow } from './workflow.ts';
 
 export interface CiWorkflowOptions {
-  readonly ci?: 'github' | 'gitlab';
+  readonly ci?: keyof typeof PLATFORMS;
   readonly name: string;
   readonly branch?: string;
   readonly environments?: readonly string[];
 }
 
-interface Platform {
-  readonly fileOf: (name: string) => string;
-  readonly textOf: (workflow: Workflow) => string;
-  readonly advice: string;
-  readonly previewAdvice: string;
-}
-
-const PLATFORMS: Readonly<Record<NonNullable<CiWorkflowOptions['ci']>, Platform>> = {
+const PLATFORMS = {
   github: {
-    fileOf: (name) => `.github/workflows/${name}.yml`,
+    fileOf: (name: string): string => `.github/workflows/${name}.yml`,
     textOf: githubWorkflow,
     advice:
       'Give each GitHub environment the secret KUBECONFIG, and limit it to the deployed branch. Keep none as a repository secret, which pull requests can read.',
     previewAdvice: 'An environment for previews takes PREVIEW_KUBECONFIG instead, from any branch.',
   },
   gitlab: {
-    fileOf: (name) => (name === 'kpt' ? '.gitlab-ci.yml' : `.gitlab/ci/${name}.yml`),
+    fileOf: (name: string): string =>
+      name === 'kpt' ? '.gitlab-ci.yml' : `.gitlab/ci/${name}.yml`,
     textOf: gitlabWorkflow,
     advice: 'Add a protected file variable KUBECONFIG for each environment, scoped to it.',
     previewAdvice: 'Previews take PREVIEW_KUBECONFIG, unprotected and scoped to <environment>/*.',

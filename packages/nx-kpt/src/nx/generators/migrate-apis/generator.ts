@@ -12,9 +12,7 @@ export interface MigrateApisOptions {
 
 export default function generator(tree: Tree, options: MigrateApisOptions): void {
   const folder = resolveFolder(tree, options.folder);
-  const minorVersion = chooseMinorVersion(
-    options.kubernetesVersion,
-    readSettings(tree).kubernetesVersion,
-  );
+  const { kubernetesVersion } = readSettings(tree);
+  const minorVersion = chooseMinorVersion(options.kubernetesVersion, kubernetesVersion);
   logger.info(describeReport(migrateApis(filesOf(tree), folder, minorVersion)));
 }
