@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { type Resource, describeObject } from '../kubernetes/object.ts';
 import { isKustomizationFile } from '../package/resources.ts';
 import type { Sources } from '../package/sources.ts';
@@ -12,7 +14,7 @@ export function locate(diagnostics: readonly ResourceDiagnostic[], sources: Sour
   const locator = new FieldLocator((file) => sources.text(file));
   return diagnostics.map(({ severity, code, message, remedy, resource, path }) => {
     const { object, file, line } = resource;
-    const isSource = !isKustomizationFile(file) && sources.exists(file);
+    const isSource = !isKustomizationFile(file) && existsSync(join(sources.root, file));
     const at = isSource && line !== undefined ? locator.locate({ file, line }, path) : resource;
     const sentence = `${describeObject(object)}: ${message}${/[.!?]$/.test(message) ? '' : '.'}`;
     return diagnostic(severity, code, sentence, { at, remedy: remedy || undefined });
