@@ -10,8 +10,8 @@ import { convertLayer, layersOver } from './kustomize/layers.ts';
 import { inheritPruningFlag } from './kustomize/pruning.ts';
 import { convertMentions } from './mentions.ts';
 import type { Migration } from './migration.ts';
-import { SourceObjects, convertObject } from './objects.ts';
-import { type MigrationReport, PendingList } from './report.ts';
+import { convertObject, objectReader } from './objects.ts';
+import { type MigrationReport, type PendingEntry, pendingEntry } from './report.ts';
 import { isHelmTemplate, listUnread } from './unread.ts';
 
 /**
@@ -25,23 +25,23 @@ export function migrateApis(files: Files, folder: string, minorVersion: number):
     [...writable].filter((file) => isWithin(file, folder) && !isHelmTemplate(file, files)),
   );
   const drafts = new Drafts(files);
-  const leftAlone = new PendingList('leftAlone', drafts);
-  const toCheck = new PendingList('toCheck', drafts);
+  const leftAlone: PendingEntry[] = [];
+  const toCheck: PendingEntry[] = [];
   const migration: Migration = {
     drafts,
     minorVersion,
     isInFolder: (file) => sources.has(file),
-    leave: (part, path, reason) => leftAlone.add(part, path, reason),
-    note: (part, path, text) => toCheck.add(part, path, text),
+    leave: (part, path, reason) => leftAlone.push(pendingEntry(part, path, reason)),
+    note: (part, path, text) => toCheck.push(pendingEntry(part, path, text)),
   };
 
-  const objects = new SourceObjects(drafts);
+  const objectsIn = objectReader(drafts);
   const kustomize = new Kustomizations([...writable], files, drafts);
-  const layers = layersOver(kustomize, objects, migration);
+  const layers = layersOver(kustomize, objectsIn, migration);
   const layerFiles = new Set(layers.flatMap((layer) => layer.files));
   const inFolder = [...sources]
     .filter((file) => kustomize.isResource(file) || (isManifestName(file) && !layerFiles.has(file)))
-    .flatMap((file) => objects.in(file));
+    .flatMap(objectsIn);
 
   for (const layer of layers) inheritPruningFlag(layer, kustomize, migration);
   for (const object of inFolder) {
@@ -60,9 +60,9 @@ export function migrateApis(files: Files, folder: string, minorVersion: number):
   const unsaved = new Set(failures.map(({ at }) => at?.file));
   return {
     converted: inFolder.filter(({ upgrade, file }) => upgrade && !unsaved.has(file)).length,
-    toCheck: toCheck.list(),
+    toCheck: toCheck.map((entry) => entry('toCheck', drafts)),
     leftAlone: [
-      ...leftAlone.list(),
+      ...leftAlone.map((entry) => entry('leftAlone', drafts)),
       ...failures.map(({ at = { file: folder }, reason }) => reportEntry('leftAlone', at, reason)),
       ...listUnread(files, folder, (file) => sources.has(file) && drafts.isOpen(file)),
     ],
