@@ -1,8 +1,8 @@
 import { execaSync } from 'execa';
 import fc from 'fast-check';
 import { configMap, object, ownConfig, run } from '../packages/nx-kpt/src/functions/testing/run.ts';
-import { manifest } from './support/fixtures.ts';
-import { describeWith } from './support/programs.ts';
+import { manifest } from '../testing/fixtures.ts';
+import { describeWith } from '../testing/programs.ts';
 import { Repository, parseObjects } from './support/workspace.ts';
 
 const byName = (objects) => Object.fromEntries(objects.map((item) => [item.metadata.name, item]));

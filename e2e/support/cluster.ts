@@ -1,6 +1,8 @@
 import { execa } from 'execa';
 import { ControlPlane } from '../../tools/control-plane/control-plane.ts';
-import { describeWith } from './programs.ts';
+import { borrow } from '../../tools/control-plane/pool.ts';
+import { until } from '../../testing/processes.ts';
+import { describeWith } from '../../testing/programs.ts';
 import { isolatedEnv } from './workspace.ts';
 
 /** A control plane of the tests' own, with kubectl to see what is really in it. */
@@ -85,21 +87,61 @@ export class TestCluster {
     }
   }
 
+  /**
+   * Makes `default` hold exactly these ConfigMaps, Secrets, Jobs and inventories, after the CRD of
+   * inventories. They go straight into etcd, since the API server would reset UIDs and statuses.
+   */
+  async restore([crd, ...objects]) {
+    const stored = ({ metadata, ...rest }) =>
+      JSON.stringify({ ...rest, metadata: { ...metadata, resourceVersion: undefined } });
+    if (!(await this.has(`crd/${crd.metadata.name}`)))
+      await this.kubectl('create -f -', stored(crd));
+    await this.kubectl(`wait --for=condition=Established crd/${crd.metadata.name}`);
+    const kinds = 'configmaps,secrets,jobs,resourcegroups';
+    await this.kubectl(`delete ${kinds} --all --wait=false`);
+    for (const object of objects) {
+      const group = object.kind === 'ResourceGroup' ? 'kpt.dev/' : '';
+      const key = `/registry/${group}${object.kind.toLowerCase()}s/default/${object.metadata.name}`;
+      const value = Buffer.from(stored(object)).toString('base64');
+      const body = JSON.stringify({ key: btoa(key), value });
+      await (await fetch(`${this.plane.etcdUrl}/v3/kv/put`, { method: 'POST', body })).text();
+    }
+    await until(async () => (await this.names(kinds)).length === objects.length);
+  }
+
+  /** Stands in for the Job controller. */
+  completeJob(name) {
+    const time = new Date().toISOString().replace(/\.\d+/, '');
+    const conditions = ['SuccessCriteriaMet', 'Complete'].map((type) => ({ type, status: 'True' }));
+    const patch = JSON.stringify({ status: { startTime: time, completionTime: time, conditions } });
+    return this.kubectl(`patch job/${name} --subresource=status --type=merge -p ${patch}`);
+  }
+
   /** The names of the objects of a kind in a namespace. */
   async names(kind, namespace = 'default') {
     return ((await this.get(kind, namespace))?.items ?? []).map(({ metadata }) => metadata.name);
   }
 }
 
-/** `describe`, with one cluster for its tests. `body` is given a `TestCluster`. */
-export function describeWithCluster(title, body, { programs = [], ...options } = {}) {
+/**
+ * `describe`, with an empty cluster that only its tests use. `body` is given a `TestCluster`. The
+ * servers are borrowed from the pool, unless it names `users` or a `context`, or sets `own`.
+ */
+export function describeWithCluster(title, body, { programs = [], own = false, ...options } = {}) {
   const servers = ['etcd', 'kube-apiserver', options.controllers && 'kube-controller-manager'];
   describeWith([...servers.filter(Boolean), 'kubectl', ...programs], title, () => {
     const cluster = new TestCluster();
     beforeAll(async () => {
-      cluster.plane = await ControlPlane.start(options);
+      cluster.plane =
+        own || options.users || options.context
+          ? await ControlPlane.start(options)
+          : await borrow(Number(process.env.CONTROL_PLANE_POOL), options);
     });
     afterAll(() => cluster.plane?.stop());
     body(cluster);
   });
 }
+
+/** For tests that stop the API server. */
+export const describeWithOwnCluster = (title, body) =>
+  describeWithCluster(title, body, { own: true });

@@ -37,6 +37,11 @@ export function versionOf(apiVersion: string): string {
   return apiVersion.slice(apiVersion.indexOf('/') + 1);
 }
 
+/** `apps/Deployment`, or `/Service` in the core group. */
+export function groupKindOf({ apiVersion, kind }: { apiVersion: string; kind: string }): string {
+  return `${groupOf(apiVersion)}/${kind}`;
+}
+
 export function identityOf({ apiVersion, kind, metadata }: KubeObject): Identity {
   return {
     group: groupOf(apiVersion),
@@ -76,6 +81,11 @@ export function isNamespace({ apiVersion, kind }: KubeObject): boolean {
 
 export function isCrd({ apiVersion, kind }: KubeObject): boolean {
   return kind === 'CustomResourceDefinition' && groupOf(apiVersion) === 'apiextensions.k8s.io';
+}
+
+/** The kind that a CRD defines, in the form of `groupKindOf`. */
+export function definedKindOf({ spec }: KubeObject): string {
+  return `${stringAt(spec, 'group') ?? ''}/${stringAt(spec, 'names', 'kind') ?? ''}`;
 }
 
 export function cloneResource(resource: Resource): Resource {
