@@ -1,8 +1,13 @@
 import { describeObject } from '../kubernetes/object.ts';
+import { findCheckout } from '../package/checkout.ts';
+import { isManifestName } from '../package/listing.ts';
+import type { Sources } from '../package/sources.ts';
 import { MetadataRenderer } from '../render/metadata-render.ts';
 import { filterAsync, unique } from '../support/collections.ts';
 import { DiagnosticError, attemptAsync, formatLocation } from '../support/diagnostic.ts';
 import { count } from '../support/words.ts';
+import { Git } from '../upstream/git/run.ts';
+import { ignoredAndUnpulled, readStatus } from '../workspace/checkout/uncommitted.ts';
 import { GraphAnalysis } from '../workspace/graph/analysis.ts';
 import { buildGraph } from '../workspace/graph/graph.ts';
 import { type NxKptOptions, targetName } from '../workspace/settings.ts';

@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { withOnlyFields } from '../fields/field-set.ts';
 import { revisionsToKeep } from './revision.ts';
-import { chooseRevision } from './rollback.ts';
 
 const revisions = (...outcomes) =>
   outcomes.map((outcome, index) => ({ number: index + 1, outcome }));

@@ -1,7 +1,7 @@
 import { withOwner } from '../model/live.ts';
 import { ClusterPackages } from '../observe/cluster-packages.ts';
 import { candidate, declarations, inventory, object, removal } from '../testing/builders.ts';
-import { DESTROY_GUARDS, {}, limitedTo, planRemovals } from './deletion.ts';
+import { limitedTo, planRemovals } from './deletion.ts';
 
 const settings = object('ConfigMap', 'settings');
 const namespace = object('Namespace', 'shop');
