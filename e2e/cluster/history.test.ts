@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
+import { configMap, kptPackage, namespace } from '../../testing/fixtures.ts';
+import { AgeKey } from '../../testing/sops.ts';
 import { describeWithCluster } from '../support/cluster.ts';
 import { Deployment } from '../support/deployment.ts';
-import { configMap, kptPackage, namespace } from '../../testing/fixtures.ts';
 import { Gateway } from '../support/gateway.ts';
-import { AgeKey } from '../../testing/sops.ts';
 import { all, claim, secret, workload } from './objects.ts';
 
 /** No Pod runs here, so a Deployment is never ready, and an apply that waits for one fails. */
@@ -34,13 +34,20 @@ describeWithCluster(
     }
 
     test('a rollback needs none of the old files, restores what was pruned and prunes what is new', async () => {
-      const { workspace, declare, release, value, rows } = shop('back');
+      const { workspace, declare, value, rows } = shop('back');
       workspace.git('init', '--quiet');
-      const first = workspace.commit().git('rev-parse', 'HEAD');
-      await release('1', configMap('old', 'back'));
+      const commit = (...texts) =>
+        declare(...texts)
+          .commit()
+          .git('rev-parse', 'HEAD');
+      const first = commit(configMap('settings', 'back', { value: '1' }), configMap('old', 'back'));
       await workspace.run('apply');
-      const second = workspace.commit().git('rev-parse', 'HEAD');
-      await release('2', configMap('new', 'back'));
+      await workspace.run('apply');
+      const second = commit(
+        configMap('settings', 'back', { value: '2' }),
+        configMap('new', 'back'),
+      );
+      await workspace.run('apply');
 
       const preview = await workspace.run('rollback', { dryRun: true });
       expect(preview).toContain('1 created, 1 changed, 1 unchanged, 1 pruned (dry run)');
@@ -78,8 +85,9 @@ describeWithCluster(
         '  annotations:\n    nx-kpt.dev/from-env: tag=UNSET_TAG\n',
       );
       expect(await workspace.fails('render')).toContain('UNSET_TAG');
-      expect(await workspace.fails('rollback')).toContain('--prune-protected');
-      await workspace.run('rollback', { pruneProtected: true });
+      expect(await workspace.run('rollback')).toMatch(/data kept .*--prune-protected/);
+      expect(await cluster.has('pvc/data', 'guarded')).toBe(true);
+      await workspace.run('rollback', { to: 1, pruneProtected: true });
       expect(await cluster.has('pvc/data', 'guarded')).toBe(false);
       expect(await value()).toBe('1');
     });

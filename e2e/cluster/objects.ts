@@ -1,3 +1,4 @@
+import { parse } from 'yaml';
 import { manifest } from '../../testing/fixtures.ts';
 
 export const OWNER = 'config.k8s.io/owning-inventory';
@@ -93,4 +94,25 @@ export const job = (name, { spec = {}, pod = {}, image = 'example.invalid/job:1'
       template: { spec: { restartPolicy: 'Never', containers: [{ name, image }], ...pod } },
       ...spec,
     },
+  });
+
+export const annotate = (text, annotations) => {
+  const object = parse(text);
+  return manifest({ ...object, metadata: { ...object.metadata, annotations } });
+};
+
+export const migration = (name, parts?) =>
+  annotate(job(name, parts), { 'nx-kpt.dev/wait': 'complete' });
+
+export const after = (name, jobName) =>
+  dependent(name, 'default', `batch/namespaces/default/Job/${jobName}`);
+
+export const replaceable = (text) => annotate(text, { 'nx-kpt.dev/replace': 'true' });
+
+export const hook = (text, events, weight = 0, policy?) =>
+  annotate(text, {
+    'nx-kpt.dev/hook': 'true',
+    'helm.sh/hook': events,
+    'helm.sh/hook-weight': String(weight),
+    'helm.sh/hook-delete-policy': policy,
   });

@@ -1,28 +1,25 @@
 import { setTimeout } from 'node:timers/promises';
 import { parse } from 'yaml';
 import { chartFiles, helmEnv, helmPackage } from '../../testing/charts.ts';
+import { configMap, kptPackage, manifest } from '../../testing/fixtures.ts';
+import { AgeKey } from '../../testing/sops.ts';
 import { describeWithCluster } from '../support/cluster.ts';
 import { Deployment } from '../support/deployment.ts';
-import { configMap, kptPackage, manifest } from '../../testing/fixtures.ts';
 import { Gateway } from '../support/gateway.ts';
-import { AgeKey } from '../../testing/sops.ts';
-import { all, builtIn, claim, dependent, job, secret, workload } from './objects.ts';
+import {
+  after,
+  all,
+  annotate,
+  builtIn,
+  claim,
+  hook,
+  job,
+  migration,
+  replaceable,
+  secret,
+  workload,
+} from './objects.ts';
 
-const annotate = (text, annotations) => {
-  const object = parse(text);
-  return manifest({ ...object, metadata: { ...object.metadata, annotations } });
-};
-const migration = (name, parts?) => annotate(job(name, parts), { 'nx-kpt.dev/wait': 'complete' });
-const after = (name, jobName) =>
-  dependent(name, 'default', `batch/namespaces/default/Job/${jobName}`);
-const replaceable = (text) => annotate(text, { 'nx-kpt.dev/replace': 'true' });
-const hook = (text, events, weight = 0, policy?) =>
-  annotate(text, {
-    'nx-kpt.dev/hook': 'true',
-    'helm.sh/hook': events,
-    'helm.sh/hook-weight': String(weight),
-    'helm.sh/hook-delete-policy': policy,
-  });
 const copying = (text, ...substitutions) =>
   annotate(text, { 'config.kubernetes.io/apply-time-mutation': manifest(substitutions) });
 const files = (name, ...texts) => kptPackage(`apps/${name}`, { 'a.yaml': all(...texts) });
@@ -180,9 +177,10 @@ describeWithCluster(
         );
         expect(await apply('fails', finish('before', 'Failed'))).toEqual(['PATCH jobs/before']);
         await apply('fails', finish('before'), finish('behind', 'Failed'));
-        expect(await apply('run', finish('before'), finish('behind'))).toContain(
+        expect(await apply('run', finish('behind'))).toEqual([
+          'DELETE jobs/behind',
           'PATCH jobs/behind',
-        );
+        ]);
 
         await workspace.run('destroy', { confirm: true });
         expect(await cluster.names('jobs')).toEqual(expect.not.arrayContaining(['behind']));

@@ -1,5 +1,5 @@
 import { runVerb } from '../../packages/nx-kpt/src/commands/testing/run.ts';
-import { TestWorkspace } from './workspace.ts';
+import { TestWorkspace, temporaryFolder } from './workspace.ts';
 
 let made = 0;
 
@@ -11,6 +11,14 @@ export class Deployment extends TestWorkspace {
   constructor(cluster, files = {}, options = {}) {
     super({ 'package.json': { name: `workspace-${++made}` }, ...files }, options);
     Object.assign(this.env, cluster.env);
+  }
+
+  /** A fresh clone that deploys to the same cluster, in this process. `args` are for `git clone`. */
+  clone(...args) {
+    const clone = new Deployment({ env: this.env });
+    clone.root = temporaryFolder();
+    this.git('clone', '--quiet', ...args, `file://${this.root}`, clone.root);
+    return clone;
   }
 
   /** Runs a target in this process, where it must succeed, and gives all that it printed. */
