@@ -8,7 +8,7 @@ import type { Check, CheckContext, Refusal } from './rules/rule.ts';
 import { fieldConflict, serverRefusal } from './rules/server.ts';
 import { unknownEnd } from './rules/unknown-end.ts';
 
-const CHECKS: readonly Check[] = [
+export const CHECKS: readonly Check[] = [
   olderCommit,
   rolledBackContent,
   inventoryMarker,
