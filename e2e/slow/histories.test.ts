@@ -1,96 +1,107 @@
+import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
-import {
-  ENVIRONMENTS,
-  RepositoryModel,
-  histories,
-} from '../../packages/nx-kpt/src/deploy/testing/histories.ts';
-import { configMap, kptPackage, kptfile } from '../../testing/fixtures.ts';
+import { play } from '../../packages/nx-kpt/src/deploy/testing/histories/play.ts';
+import { THEMES, histories } from '../../packages/nx-kpt/src/deploy/testing/histories/steps.ts';
 import { describeWithCluster } from '../support/cluster.ts';
-import { Deployment } from '../support/deployment.ts';
-import { Gateway } from '../support/gateway.ts';
+import { HistorySite } from '../support/history-site.ts';
+
+const OPEN = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+const DATABASES = {
+  apiVersion: 'apiextensions.k8s.io/v1',
+  kind: 'CustomResourceDefinition',
+  metadata: { name: 'databases.example.com' },
+  spec: {
+    group: 'example.com',
+    names: { kind: 'Database', plural: 'databases' },
+    scope: 'Namespaced',
+    versions: [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: OPEN } }],
+  },
+};
+
+const SEED = Number(process.env.HISTORY_SEED ?? 12);
+
+/**
+ * Few histories fit in the time, so each is the first that has some steps in this order, after a first
+ * apply. A killed apply is one that gets as far as its writes.
+ */
+function historyWith(theme, ...wanted) {
+  const hasAll = ({ steps }) =>
+    isDeepStrictEqual(steps[0], { type: 'apply', scope: 'prod' }) &&
+    steps.reduce((found, step) => found + Number(wanted[found]?.(step) ?? false), 0) ===
+      wanted.length;
+  return fc.sample(histories(THEMES[theme], 4, 3).filter(hasAll), {
+    seed: SEED,
+    numRuns: 1,
+  })[0];
+}
+
+async function inProcess(workspace, target, options) {
+  const { statuses, output } = await workspace.attempt(target, options);
+  return { succeeded: Object.values(statuses).every((it) => it === 'success'), output };
+}
 
 describeWithCluster('seeded histories', (cluster) => {
-  /** Writes the model as packages. The objects that are not shared get their names from a setter. */
-  function checkOut(workspace, model, namespace, hidden) {
-    workspace.git('sparse-checkout', 'disable');
-    workspace.write({ apps: null });
-    for (const folder of model.folders) {
-      workspace.write(kptPackage(`apps/${folder}`, {}, { values: { env: 'none' } }));
-      for (const it of ENVIRONMENTS)
-        workspace.write({ [`apps/${folder}/setters.${it}.yaml`]: `env: ${it}\n` });
-    }
-    for (const [name, { folder, value }] of model.objects) {
-      const marker = RepositoryModel.isShared(name) ? '' : ` # kpt-set: ${name}-\${env}`;
-      const text = configMap(name, namespace, { value }).replace(
-        `name: ${name}`,
-        (it) => it + marker,
-      );
-      workspace.write({ [`apps/${folder}/${name}.yaml`]: text });
-    }
-    workspace.commit();
-    if (hidden) workspace.git('sparse-checkout', 'set', '--no-cone', '/*', `!${hidden}.yaml`);
-  }
+  beforeAll(async () => {
+    await cluster.kubectl('create -f -', JSON.stringify(DATABASES));
+    await cluster.kubectl(`wait --for=condition=Established crd/${DATABASES.metadata.name}`);
+  });
 
-  /** Plays a history in a namespace of its own. `execute` runs one target. */
-  const play = (history, namespace, execute) =>
-    Gateway.before(cluster, async (gateway) => {
-      await cluster.kubectl(`create namespace ${namespace}`);
-      const model = new RepositoryModel();
-      const environments = Object.fromEntries(ENVIRONMENTS.map((it) => [it, {}]));
-      const workspace = new Deployment(
-        gateway,
-        { 'apps/a/Kptfile': kptfile('a') },
-        { environments },
-      ).commit();
-      const settle = ENVIRONMENTS.flatMap((environment) =>
-        ['apply', 'orphans'].map((type) => ({ type, environment })),
-      );
+  const step =
+    (type, fields = {}) =>
+    (it) =>
+      Object.entries({ type, ...fields }).every(([key, value]) => it[key] === value);
+  const apply = (fields?) => step('apply', { scope: 'prod', killedAfter: undefined, ...fields });
+  const whole = (fields?) => apply({ folders: undefined, hidden: undefined, ...fields });
+  const killed = (it) => it.type === 'apply' && it.killedAfter > 8;
 
-      for (const step of [...history, ...settle]) {
-        if (model.edit(step)) continue;
-        const { type, environment, folders = [...model.folders], hidden, killedAfter } = step;
-        const projects = folders.filter((it) => model.folders.has(it)).map((it) => `apps-${it}`);
-        if (projects.length === 0) continue;
-        checkOut(workspace, model, namespace, hidden);
-        gateway.requests = [];
-        gateway.intercept = () =>
-          gateway.writes.length > (killedAfter ?? Infinity) && { code: 400 };
-        await execute(workspace, type, projects, environment);
-        if (typeof killedAfter === 'number') await cluster.expireLocks();
-
-        const deleted = gateway.requests.flatMap(
-          (line) => /^DELETE .*configmaps\/(.*)/.exec(line)?.[1] ?? [],
-        );
-        expect(deleted.filter((name) => name in model.declared(...ENVIRONMENTS))).toEqual([]);
-      }
-      const { items } = await cluster.get('configmaps', namespace);
-      const values = Object.fromEntries(
-        items.map(({ metadata, data }) => [metadata.name, data.value]),
-      );
-      expect(values).toEqual(model.declared(...ENVIRONMENTS));
-    });
-
-  const samples = fc
-    .sample(histories(9), { seed: 12, numRuns: 40 })
-    .filter(({ length }) => length > 6);
-
-  test.each([0, 1, 2])('random history %i deletes nothing declared, and converges', (index) =>
-    play(samples[index], `history-${index}`, (workspace, target, projects, environment) =>
-      workspace.attempt(target, { projects, environment, allowEmpty: true, delete: true }),
+  test.each([
+    ['moves and a kill', 'moves', [step('move'), killed]],
+    ['a sparse checkout', 'moves', [step('move', { name: 'fir' }), apply({ hidden: 'fir' })]],
+    [
+      'a stale branch',
+      'branches',
+      [
+        step('put', { from: 'main', name: 'fir' }),
+        whole({ from: 'main' }),
+        whole({ from: 'branch' }),
+      ],
+    ],
+    [
+      'a second repository',
+      'repositories',
+      [whole({ from: 'other' }), step('orphans', { from: 'other' })],
+    ],
+    [
+      'a preview',
+      'previews',
+      [whole({ scope: 'pr-1' }), step('remove', { name: 'disk' }), whole()],
+    ],
+    [
+      'a controller that fills objects',
+      'data',
+      [step('fill'), step('remove', { name: 'key' }), whole({ pruneProtected: undefined })],
+    ],
+    ['a Job', 'jobs', [step('put', { name: 'job' }), killed, step('expire'), step('rollback')]],
+  ])('one with %s breaks no rule, and converges', (title, theme, wanted) =>
+    HistorySite.with(cluster, title.toLowerCase().replaceAll(' ', '-'), inProcess, (site) =>
+      play(historyWith(theme, ...wanted), site),
     ),
   );
 
-  test('so does one through nx with its daemon on', async () => {
+  test('so does one through nx with its daemon on', () => {
     const daemon = { NX_DAEMON: 'true' };
-    let started;
-    try {
-      await play(samples[3], 'history-daemon', (workspace, target, projects, environment) => {
-        started = workspace;
-        const flags = `-p ${projects.join()} -c ${environment} --allow-empty --delete`;
-        return workspace.start(`run-many -t ${target} ${flags}`, daemon);
-      });
-    } finally {
-      await started?.start('daemon --stop', daemon);
-    }
-  }, 300_000);
+    const throughNx = async (workspace, target, { projects, environment, ...options }) => {
+      const flags = Object.entries(options).map(([name, value]) => `--${name}=${value}`);
+      const args = ['run-many', '-t', target, '-p', projects.join(), '-c', environment, ...flags];
+      const { failed, all } = await workspace.start(args, daemon);
+      return { succeeded: !failed, output: all };
+    };
+    return HistorySite.with(cluster, 'daemon', throughNx, async (site) => {
+      try {
+        await play(historyWith('moves', step('rename'), step('remove')), site);
+      } finally {
+        await site.workspaces.get('main')?.start('daemon --stop', daemon);
+      }
+    });
+  });
 });

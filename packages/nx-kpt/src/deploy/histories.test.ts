@@ -1,142 +1,77 @@
 import fc from 'fast-check';
-import { createShared, groupBy } from '../support/collections.ts';
-import { DiagnosticError } from '../support/diagnostic.ts';
-import { applyUnit } from './apply.ts';
-import { Declarations } from './desired/declarations.ts';
-import { parseInventory, pathOf } from './inventory/inventory.ts';
-import { InventoryStore } from './inventory/store.ts';
-import { deleteOrphans } from './orphans.ts';
-import { FakeCluster } from './testing/fake-cluster.ts';
-import { ENVIRONMENTS, RepositoryModel, histories } from './testing/histories.ts';
+import { CHECKS } from './check/check.ts';
+import { dataLoss } from './check/rules/deletions.ts';
+import { reservedObject } from './check/rules/ownership.ts';
+import { unknownEnd } from './check/rules/unknown-end.ts';
+import { GUARDS } from './plan/deletion.ts';
+import { MemorySite } from './testing/histories/memory-site.ts';
+import { play } from './testing/histories/play.ts';
+import { THEMES, histories } from './testing/histories/steps.ts';
+import { Violation } from './testing/histories/violation.ts';
 
-const ignore = () => undefined;
-const OPTIONS = {
-  timeout: 1,
-  progress: ignore,
-  wait: true,
-  prune: true,
-  allowEmpty: true,
-  lockHolder: 'test',
+// The rules are in testing/histories/oracle.ts. For a longer search, set HISTORY_SEED and HISTORY_RUNS.
+const SEARCH = {
+  seed: Number(process.env.HISTORY_SEED ?? 12),
+  numRuns: Number(process.env.HISTORY_RUNS ?? 30),
 };
 
-/** One run's view of the model, in a checkout that lacks the file of the object `hidden`. */
-function workspaceOf(model, cluster, hidden) {
-  const root = model.objects.get(hidden)?.folder;
-  const incomplete = {
-    root,
-    reason: 'hidden',
-    isProject: (it) => it === root,
-    mayDeclare: (it) => it.startsWith(hidden),
+const propertyOf = (theme) =>
+  fc.asyncProperty(histories(THEMES[theme], 8, 4), (history) => play(history, new MemorySite()));
+
+test.each(Object.keys(THEMES))('no history of %s breaks a rule, and each converges', (theme) =>
+  fc.assert(propertyOf(theme), SEARCH),
+);
+
+describe.each(['killedAfter', 'lostAnswer'])('with %s at each request in turn', (fault) => {
+  const apply = { type: 'apply', scope: 'prod' };
+  const releases = {
+    'a new version of a Job': [{ type: 'put', name: 'job', folder: 'a' }],
+    'a renamed package': [{ type: 'rename', folder: 'a', to: 'c' }],
+    'a Job that has moved': [{ type: 'expire' }, { type: 'move', name: 'job', folder: 'b' }],
+    'a prune': [{ type: 'remove', name: 'fir' }],
   };
-  const inventories = new InventoryStore(cluster);
-  const unitOf = (name, { environment }) => {
-    const id = `${name}-${environment}`;
-    const owner = { workspace: 'shop', project: name, environment };
-    const inventory = { namespace: 'default', name: id, id, owner };
-    return { name, root: name, scope: { environment }, cluster, inventories, inventory };
-  };
-  const resourcesOf = ({ root: folder, scope }) =>
-    [...model.objects]
-      .filter(([name, it]) => it.folder === folder && name !== hidden)
-      .map(([name, { value }]) => ({
-        file: name,
-        object: {
-          apiVersion: 'v1',
-          kind: 'ConfigMap',
-          metadata: { name: RepositoryModel.nameIn(name, scope.environment) },
-          data: { value },
-        },
-      }));
-  const others = {
-    workspaceId: 'shop',
-    environments: ENVIRONMENTS,
-    shared: createShared(),
-    checkout: {
-      repositoryOf: () => 'same',
-      standingTo: async () => 'ahead',
-      seenRemoved: async (_applied, _owner, objects) => objects,
-      isShallow: () => false,
-    },
-    hasMovedFrom: async () => false,
-    unitsInRun: async () => [],
-    packagesIn: () => new Map([...model.folders].map((name) => [name, { name, root: name }])),
-    choicesIn(scope) {
-      const choices = [...model.folders].map((name) => unitOf(name, scope).inventory);
-      return { byId: groupBy(choices, ({ id }) => id), byPath: groupBy(choices, pathOf) };
-    },
-    unit: async (name, scope) => unitOf(name, scope),
-    declarationsOf: async (unit) => new Declarations(resourcesOf(unit), 'default'),
-    goesTo: async () => true,
-    hasRuntimeValues: () => false,
-    incompletePackages: async () => (root ? [incomplete] : []),
-  };
-  return { others, unitOf, resourcesOf };
-}
 
-/** Gives the failures. */
-async function run(model, cluster, { type, environment, folders = [...model.folders], hidden }) {
-  cluster.clockOffset += 60_000;
-  const { others, unitOf, resourcesOf } = workspaceOf(model, cluster, hidden);
-  const units = folders
-    .filter((it) => model.folders.has(it))
-    .map((it) => unitOf(it, { environment }));
-  const apply = (unit, resources = resourcesOf(unit)) =>
-    applyUnit(
-      unit,
-      { resources, decrypted: resources, origin: { source: 'render', provenance: {} } },
-      others,
-      OPTIONS,
-    );
-  const outcomes = await Promise.all(
-    type === 'orphans' ? [deleteOrphans(others, units[0], OPTIONS)] : units.map((it) => apply(it)),
-  );
-  return outcomes.flatMap(({ failure }) => failure ?? []);
-}
-
-const valuesIn = async (cluster) =>
-  Object.fromEntries(
-    (await cluster.list({ kind: 'ConfigMap' })).map((it) => [it.metadata.name, it.data.value]),
-  );
-
-const inventoriesIn = async (cluster) =>
-  (await cluster.list({ kind: 'ResourceGroup' })).map(parseInventory);
-
-async function listedBy(cluster, environment) {
-  const own = (await inventoriesIn(cluster)).filter(
-    ({ owner }) => owner.environment === environment,
-  );
-  return own.flatMap(({ entries }) => entries.map(({ name }) => name)).sort();
-}
-
-test('no history deletes a declared object or touches another environment, and each converges', async () => {
-  const property = fc.asyncProperty(histories(16), async (history) => {
-    const [model, cluster] = [new RepositoryModel(), new FakeCluster()];
-    for (const step of history) {
-      if (model.edit(step)) continue;
-      const other = ENVIRONMENTS.find((it) => it !== step.environment);
-      const othersObjects = await listedBy(cluster, other);
-      const deleted = [];
-      let writes = 0;
-      cluster.onWrite = (method, { kind, name }) => {
-        if (writes++ >= (step.killedAfter ?? Infinity)) throw new DiagnosticError('killed', '');
-        if (method === 'DELETE' && kind === 'ConfigMap') deleted.push(name);
-      };
-      for (const failure of await run(model, cluster, step))
-        expect(failure).toBeInstanceOf(DiagnosticError);
-      const spared = [...Object.keys(model.declared(...ENVIRONMENTS)), ...othersObjects];
-      expect(deleted.filter((name) => spared.includes(name))).toEqual([]);
-      expect(await listedBy(cluster, other)).toEqual(expect.arrayContaining(othersObjects));
+  test.each(Object.keys(releases))('the release of %s breaks no rule', async (release) => {
+    for (let at = 0; ; at++) {
+      const site = new MemorySite();
+      const steps = [apply, ...releases[release], { ...apply, [fault]: at }, { type: 'expire' }];
+      await play({ names: ['job', 'key', 'fir'], steps: [...steps, apply] }, site);
+      if (site.faults === 0) return expect(at).toBeGreaterThan(2);
     }
-
-    cluster.onWrite = ignore;
-    for (const environment of ENVIRONMENTS)
-      for (const type of ['apply', 'orphans'])
-        expect(await run(model, cluster, { type, environment })).toEqual([]);
-    expect(await valuesIn(cluster)).toEqual(model.declared(...ENVIRONMENTS));
-    for (const environment of ENVIRONMENTS)
-      expect(await listedBy(cluster, environment)).toEqual(
-        Object.keys(model.declared(environment)).sort(),
-      );
   });
-  await fc.assert(property, { seed: 12, numRuns: 100 });
-}, 120_000);
+});
+
+describe('the same histories find a violation', () => {
+  /** For each guard and check, the theme that reaches it, and the rule that is then broken. */
+  const EXPECTED = {
+    incompletePackage: ['moves', 'not checked out whole'],
+    declaredElsewhere: ['moves', 'that is declared'],
+    unprovenRemoval: ['branches', 'has not seen removed'],
+    otherEnvironment: ['moves', 'another environment lists'],
+    keepMark: ['data', 'has a keep mark'],
+    stillNeeded: ['users', 'a declared object needs'],
+    contextNamespace: ['users', 'that is declared'],
+    unreadablePackage: ['moves', 'that is declared'],
+    inUse: ['users', 'a Pod uses'],
+    holdsObjects: ['namespaces', 'deleted an object'],
+    protectedData: ['data', 'without consent'],
+    reservedObject: ['previews', 'lacks the name of the preview'],
+    unknownEnd: ['jobs', 'a Job that had succeeded'],
+    dataLoss: ['data', 'in the end the cluster has'],
+  };
+  const rows = [
+    ...GUARDS.map((row) => [row[0].name, GUARDS, row]),
+    ...[reservedObject, unknownEnd, dataLoss].map((check) => [check.name, CHECKS, check]),
+  ];
+
+  test.each(rows)('without %s', async (name, table, row) => {
+    const [theme, rule] = EXPECTED[name];
+    const index = table.indexOf(row);
+    table.splice(index, 1);
+    const { errorInstance } = await fc
+      .check(propertyOf(theme), { ...SEARCH, endOnFailure: true })
+      .finally(() => table.splice(index, 0, row));
+    expect(errorInstance).toBeInstanceOf(Violation);
+    expect(errorInstance.message.split('\n')[0]).toContain(rule);
+  });
+});
