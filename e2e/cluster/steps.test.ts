@@ -79,6 +79,29 @@ describeWithCluster('steps that must run once', (cluster) => {
     },
   );
 
+  test('reverting a Job that failed does not run the earlier one again', async () => {
+    const release = (image) => one(migration('reverted', { image }));
+    const workspace = new Deployment(cluster, release('a.invalid/m:1'));
+    await Promise.all([workspace.run('apply'), complete('reverted')]);
+    await workspace.write(release('a.invalid/m:2')).run('apply', { wait: false });
+    const conditions = ['FailureTarget', 'Failed'].map((type) => ({ type, status: 'True' }));
+    const status = { startTime: '2026-01-01T00:00:00Z', conditions };
+    await cluster.kubectl([
+      'patch',
+      'job/reverted',
+      '--subresource=status',
+      '--type=merge',
+      '-p',
+      JSON.stringify({ status }),
+    ]);
+
+    expect(await workspace.write(release('a.invalid/m:1')).run('apply', BRIEFLY)).toContain(
+      'reverted deleted',
+    );
+    await workspace.run('status', { exitCode: true });
+    expect(await cluster.has('job/reverted')).toBe(false);
+  });
+
   test('a hook that outlasts the timeout is waited for, and not started again', async () => {
     const workspace = new Deployment(
       cluster,

@@ -56,8 +56,8 @@ export class Applier {
   }
 
   async #applyAfterNeeds(unit: DeployUnit): Promise<Outcome> {
-    this.order.refuseCycle(unit);
     const desired = await this.#work.desiredOf(unit);
+    this.order.refuseCycle(unit);
     const options = { ...this.#work.optionsOf(unit), triedNeeds: new Set<string>() };
     for (;;) {
       const result = await applyUnit(unit, desired, this.#work.others, options);

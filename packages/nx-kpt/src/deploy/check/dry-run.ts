@@ -112,8 +112,7 @@ export async function dryRunPlan(
   for (const stage of plan.stages) {
     const steps = stage.filter(
       ({ action, manifest, live }) =>
-        action !== 'none' &&
-        action !== 'skip' &&
+        !['none', 'skip', 'discard'].includes(action) &&
         !isHook(manifest) &&
         (action !== 'use' || (live && !manifest.lifecycle)),
     );

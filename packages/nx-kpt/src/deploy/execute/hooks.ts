@@ -8,12 +8,10 @@ import { mustComplete } from '../model/lifecycle.ts';
 import { ownerOf, uidOf } from '../model/live.ts';
 import type { ApplyOptions, Reporting } from '../model/options.ts';
 import { PlanOutdated } from '../model/outdated.ts';
-import { candidateToRecreate } from '../observe/cascade.ts';
-import { reasonNotToRecreate } from '../plan/deletion.ts';
 import type { Step } from '../plan/plan.ts';
 import { waitUntilReady } from '../readiness/wait.ts';
 import { changeOfStep } from '../report/plan.ts';
-import { createObject, deleteAndWait } from './replace.ts';
+import { createObject, deleteUnlessGuarded } from './replace.ts';
 import type { StepLog } from './step-log.ts';
 import { writeStep } from './step.ts';
 
@@ -62,7 +60,8 @@ export class HookRunner {
       const live = hasPolicy(manifest, policy)
         ? await this.#cluster.get(manifest.address)
         : undefined;
-      if (live && uidOf(live) === uid) await this.#deleteUnlessGuarded(manifest, live, 'hook');
+      if (live && uidOf(live) === uid)
+        await deleteUnlessGuarded(this.#cluster, manifest, live, 'hook', this.#options);
     }
   }
 
@@ -83,27 +82,13 @@ export class HookRunner {
     const mustGo =
       live && (successDigest !== undefined || hasPolicy(manifest, 'before-hook-creation'));
     const reasonToStay = mustGo
-      ? await this.#deleteUnlessGuarded(manifest, live, 'replace')
+      ? await deleteUnlessGuarded(this.#cluster, manifest, live, 'replace', this.#options)
       : undefined;
     if (!live || (mustGo && reasonToStay === undefined))
       return (await createObject(this.#cluster, step, this.#log, this.#options)).after;
     if (successDigest === undefined)
       return (await writeStep(this.#cluster, { ...step, live }, this.#options)).after;
     throw cannotReplace(manifest, reasonToStay ?? '');
-  }
-
-  /** Gives the reason why the hook stays, if it does. */
-  async #deleteUnlessGuarded(
-    { address }: Manifest,
-    live: KubeObject,
-    occasion: 'replace' | 'hook',
-  ): Promise<string | undefined> {
-    const reason = reasonNotToRecreate(
-      await candidateToRecreate(this.#cluster, address, live),
-      occasion,
-    );
-    if (reason === undefined) await deleteAndWait(this.#cluster, address, live, this.#options);
-    return reason;
   }
 }
 

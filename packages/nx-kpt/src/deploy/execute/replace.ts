@@ -3,11 +3,14 @@ import { type Address, type Cluster, FIELD_MANAGER } from '../../cluster/cluster
 import { type KubeObject, describeIdentity } from '../../kubernetes/object.ts';
 import { DiagnosticError, attemptAsync } from '../../support/diagnostic.ts';
 import { valueAt } from '../../yaml/value.ts';
-import { isRunOnce } from '../desired/manifests.ts';
+import { cannotReplace } from '../check/replacement.ts';
+import { type Manifest, isRunOnce } from '../desired/manifests.ts';
 import { overlay } from '../fields/field-set.ts';
 import { dropsReplicas, planFieldTransfer } from '../fields/transfer.ts';
 import { isStatefulSet, uidOf } from '../model/live.ts';
 import type { ApplyOptions, WaitOptions } from '../model/options.ts';
+import { candidateToRecreate } from '../observe/cascade.ts';
+import { reasonNotToRecreate } from '../plan/deletion.ts';
 import type { Step } from '../plan/plan.ts';
 import { waitUntilGone } from '../readiness/wait.ts';
 import type { Applied } from '../requests/server-side-apply.ts';
@@ -32,12 +35,16 @@ export async function replaceObject(
       time: cluster.now(),
       replicas: Number(valueAt(live, 'spec', 'replicas')),
     });
-  await deleteAndWait(cluster, manifest.address, live, options);
+  // Earlier steps of this apply may have filled the object since the plan was checked.
+  const latest = await cluster.get(manifest.address);
+  const old = latest && uidOf(latest) === uidOf(live) ? latest : live;
+  const reason = await deleteUnlessGuarded(cluster, manifest, old, 'replace', options);
+  if (reason !== undefined) throw cannotReplace(manifest, reason);
 
   const created = await attemptAsync(() => createObject(cluster, step, log, options));
   if (!(created instanceof DiagnosticError)) return created;
   if (created.code === 'object-refused' && !manifest.lifecycle)
-    await putBack(cluster, manifest.address, live);
+    await putBack(cluster, manifest.address, old);
   throw created;
 }
 
@@ -76,8 +83,21 @@ async function putBack(cluster: Cluster, address: Address, old: KubeObject): Pro
   );
 }
 
+/** Gives the reason why the object stays, if it does. */
+export async function deleteUnlessGuarded(
+  cluster: Cluster,
+  { address }: Manifest,
+  live: KubeObject,
+  occasion: 'replace' | 'hook',
+  options: WaitOptions,
+): Promise<string | undefined> {
+  const reason = reasonNotToRecreate(await candidateToRecreate(cluster, address, live), occasion);
+  if (reason === undefined) await deleteAndWait(cluster, address, live, options);
+  return reason;
+}
+
 /** Deletes this very object, and no later one of its name. */
-export async function deleteAndWait(
+async function deleteAndWait(
   cluster: Cluster,
   address: Address,
   live: KubeObject,

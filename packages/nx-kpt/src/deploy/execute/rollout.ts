@@ -25,7 +25,7 @@ import { reportingWarnings } from '../requests/refusals.ts';
 import type { Applied } from '../requests/server-side-apply.ts';
 import { HookRunner } from './hooks.ts';
 import { awaitLateValues } from './late-values.ts';
-import { createObject, replaceObject } from './replace.ts';
+import { createObject, deleteUnlessGuarded, replaceObject } from './replace.ts';
 import { StepLog } from './step-log.ts';
 import { ObjectAppeared, writeStep } from './step.ts';
 
@@ -150,6 +150,14 @@ export class Rollout {
   }
 
   async #take(planned: Step): Promise<Change> {
+    if (planned.action === 'discard' && planned.live)
+      await deleteUnlessGuarded(
+        this.#cluster,
+        planned.manifest,
+        planned.live,
+        'replace',
+        this.#options,
+      );
     if (isIdle(planned)) return changeOfStep(planned, { isChange: false }, this.#options);
     const { step, dryRunResult } = await this.#withLateValues(planned);
     const { action, manifest, live } = step;
@@ -211,7 +219,11 @@ export class Rollout {
   }
 }
 
-/** Whether a step's object is neither written nor waited for. */
+/** Whether a step's object is neither applied nor waited for. */
 function isIdle({ action, manifest }: Step): boolean {
-  return action === 'skip' || (action === 'use' && manifest.lifecycle !== undefined);
+  return (
+    action === 'skip' ||
+    action === 'discard' ||
+    (action === 'use' && manifest.lifecycle !== undefined)
+  );
 }

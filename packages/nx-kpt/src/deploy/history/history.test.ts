@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { withOnlyFields } from '../fields/field-set.ts';
 import { revisionsToKeep } from './revision.ts';
+import { previousRevision } from './rollback.ts';
 
 const revisions = (...outcomes) =>
   outcomes.map((outcome, index) => ({ number: index + 1, outcome }));

@@ -24,7 +24,7 @@ const besideBroken = (name) => ({
     [{ reason: 'till is broken', mayDeclare: (it) => it === name }],
   ),
 });
-const decide = (candidates, facts?, consent = {}) =>
+const decide = (candidates, facts?, consent = { pruneProtected: true }) =>
   planRemovals(removal(candidates, facts), consent).steps.map(({ action, reason }) =>
     [action, reason].filter(Boolean).join(': '),
   );

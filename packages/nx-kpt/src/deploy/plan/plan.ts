@@ -28,8 +28,10 @@ export interface Step {
   /**
    * To `hold` an object is to change only its owner, as when another environment uses it too.
    * An instance may only `use` what a real environment has. A hook is `run`. One that is not due, or a Job that has run and gone, is `skip`ped.
+   * To `discard` is to delete a Job that failed with other content, where the declared one has run.
    */
-  readonly action: 'create' | 'update' | 'replace' | 'none' | 'hold' | 'use' | 'run' | 'skip';
+  readonly action:
+    'create' | 'update' | 'replace' | 'none' | 'hold' | 'use' | 'run' | 'skip' | 'discard';
   /** When a hook is run. A stage with one holds only such steps, which are taken in turn. */
   readonly hook?: `${'pre' | 'post'}-${HookEvent}`;
   /** For a Job or hook that is to run: what the inventory records once it has succeeded. */

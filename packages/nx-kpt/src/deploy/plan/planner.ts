@@ -4,6 +4,7 @@ import { planFieldTransfer } from '../fields/transfer.ts';
 import { withOwner } from '../model/live.ts';
 import type { ApplyOptions, Consent } from '../model/options.ts';
 import type { Observation } from '../observe/observation.ts';
+import { readinessOf } from '../readiness/rules.ts';
 import { planRemovals } from './deletion.ts';
 import { appliedDigest, fieldDigest, sharedDigest } from './digests.ts';
 import { existsAsDeclared, hasRun, idleStep, mustRunAgain } from './lifecycle.ts';
@@ -36,7 +37,12 @@ export function draftPlan(
     if (observation.reservations.has(declared.key))
       return { ...base, action: 'use', live, ownership: { previous: [], sharedWith: [] } };
     const isIdle = isHook(declared) || (isRunOnce(declared) && isRollback(observation));
-    if (isIdle || hasRun(observation, declared)) return idleStep(observation, base);
+    if (isIdle) return idleStep(observation, base);
+    if (hasRun(observation, declared)) {
+      const step = idleStep(observation, base);
+      const isLeftFailed = step.action === 'skip' && readinessOf(live).state === 'failed';
+      return isLeftFailed ? { ...step, action: 'discard' } : step;
+    }
     const successDigest = declared.lifecycle?.digest;
     if (!live) return { ...base, action: 'create', successDigest };
 

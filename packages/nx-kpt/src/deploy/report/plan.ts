@@ -34,6 +34,12 @@ export function changeOfStep(
 ): Change {
   const identity = manifest.address;
   if (hook) return { action: 'run', identity, note: `${hook} hook` };
+  if (action === 'discard')
+    return {
+      action: 'deleted',
+      identity,
+      note: 'it failed, and the declared content has already run',
+    };
   if (irreversible)
     return { action: 'kept', identity, note: `it cannot be put back: ${irreversible}` };
   const scopes = sharedWith.flatMap(({ owner }) => (owner ? scopeName(owner) : [])).join(', ');
@@ -73,7 +79,7 @@ export function changesOfPlan(plan: Plan, refusals: readonly Refusal[], flags: F
     ...plan.stages
       .flat()
       .map((step) =>
-        isHook(step.manifest) || step.action === 'skip' || step.irreversible
+        isHook(step.manifest) || ['skip', 'discard'].includes(step.action) || step.irreversible
           ? expectedRunOf(plan, step, flags)
           : expectedChangeOf(step, dryRunResults.get(step), flags),
       ),
