@@ -94,7 +94,25 @@ describeWithCluster('a checkout deletes only what it has seen removed', (cluster
     expect(await exists()).toBe(true);
   });
 
+  test("a branch that was reset to before main's commit has not rewritten it", async () => {
+    const { workspace, added, exists } = shop('hotfix');
+    await workspace.write(added).commit().run('apply');
+    checkOut(workspace, '-b', 'hotfix');
+    workspace.git('reset', '--quiet', '--hard', 'HEAD~1');
+    await workspace.write({ 'README.md': 'x' }).commit().run('apply');
+    expect(await exists()).toBe(true);
+  });
+
   test.each([
+    [
+      'an amend of a detached HEAD',
+      async ({ workspace, added, removed }) => {
+        checkOut(workspace, '--detach');
+        await workspace.write(added).commit().run('apply');
+        workspace.write(removed).git('commit', '--all', '--amend', '--allow-empty', '--no-edit');
+        return workspace;
+      },
+    ],
     [
       'a revert, in a fresh clone',
       async ({ workspace, added }) => {

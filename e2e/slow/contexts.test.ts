@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { delimiter } from 'node:path';
+import { configMap, kptPackage, namespace } from '../../testing/fixtures.ts';
 import { ControlPlane } from '../../tools/control-plane/control-plane.ts';
 import { freePorts } from '../../tools/control-plane/server.ts';
+import { all } from '../cluster/objects.ts';
 import { TestCluster, describeWithCluster } from '../support/cluster.ts';
 import { Deployment } from '../support/deployment.ts';
-import { configMap, kptPackage, namespace } from '../../testing/fixtures.ts';
-import { all } from '../cluster/objects.ts';
 
 describeWithCluster(
   'the choice of cluster',
@@ -134,15 +134,21 @@ describeWithCluster(
     test.each([
       [{ context: 'locl' }, 'Did you mean "local"?'],
       [{ context: '' }, '--context has no value'],
-      [{ contxt: '123' }, 'Did you mean --context?'],
-      [{ dryrun: true }, 'Did you mean --dry-run?'],
-      [{ d: true }, 'Did you mean --dry-run?'],
-      [{ args: '--dry-run' }, 'without --args'],
-      [{ kubeconfig: 'other' }, 'Set the variable KUBECONFIG'],
-      [{ kubeContext: '123' }, 'Did you mean --context?'],
       [{ timeout: 'soon' }, 'not a length of time'],
     ])('refuses %j', async (options, message) => {
       expect(await onBoth(one('refused')).fails('apply', options)).toContain(message);
+      expect(await whereIs('refused')).toEqual([false, false]);
+    });
+
+    test.each([
+      ['--contxt=123', 'Did you mean --context?'],
+      ['--dryrun', 'Did you mean --dry-run?'],
+      ['-d', 'Did you mean --dry-run?'],
+      ['--args=--dry-run', 'without --args'],
+      ['--kubeconfig=other', 'Set the variable KUBECONFIG'],
+      ['--kube-context=123', 'Did you mean --context?'],
+    ])('refuses %s', async (flag, message) => {
+      expect(await onBoth(one('refused')).nxFails(`apply apps-one ${flag}`)).toContain(message);
       expect(await whereIs('refused')).toEqual([false, false]);
     });
 

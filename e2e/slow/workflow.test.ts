@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describeWithCluster } from '../support/cluster.ts';
 import { configMap, kptPackage, manifest, setters } from '../../testing/fixtures.ts';
+import { describeWithCluster } from '../support/cluster.ts';
 import { Runner } from '../support/runner.ts';
 import { TestWorkspace, temporaryFolder } from '../support/workspace.ts';
 
@@ -107,7 +107,7 @@ describeWithCluster('the generated workflows', (cluster) => {
     'an unchanged service is not built, orphans are reported, and an older commit is refused',
     async () => {
       origin.write({ 'svc/version.txt': 'late\n' }).commit('late');
-      origin.write({ 'svc/version.txt': 'one\n', ...only('preview', 'other') }).commit();
+      origin.write({ 'svc/version.txt': 'one\n', ...only('preview', 'other-pr-7') }).commit();
       const before = builds();
       const { output } = await succeeds(
         runner.gitlab('deploy-staging', { variables: cluster.env }),

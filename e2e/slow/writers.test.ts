@@ -1,10 +1,10 @@
 import { setTimeout } from 'node:timers/promises';
-import { describeWithCluster } from '../support/cluster.ts';
-import { Deployment } from '../support/deployment.ts';
 import { configMap, kptPackage } from '../../testing/fixtures.ts';
-import { Gateway } from '../support/gateway.ts';
 import { isRunning, until } from '../../testing/processes.ts';
 import { all, workload } from '../cluster/objects.ts';
+import { describeWithCluster } from '../support/cluster.ts';
+import { Deployment } from '../support/deployment.ts';
+import { Gateway } from '../support/gateway.ts';
 
 describeWithCluster('runs that meet', (cluster) => {
   const one = (...texts) => kptPackage('apps/one', { 'a.yaml': all(...texts) });
@@ -33,7 +33,7 @@ describeWithCluster('runs that meet', (cluster) => {
         (name) => new Deployment(gateway, one(configMap(`turn-${name}`)), { workspaceId: 'turns' }),
       );
       gateway.intercept = (line) => line.startsWith('PATCH') && setTimeout(500);
-      await Promise.all(versions.map((workspace) => workspace.nx('apply apps-one')));
+      await Promise.all(versions.map((workspace) => workspace.nx('apply apps-one --force-prune')));
       const names = (await cluster.names('configmaps')).filter((it) => it.startsWith('turn-'));
       expect(names).toHaveLength(1);
     }));

@@ -13,11 +13,13 @@ import type { DeployUnit } from '../unit.ts';
 export class StepLog {
   readonly #unit: DeployUnit;
   readonly #records: Map<string, StepRecord>;
+  readonly #isAhead: boolean;
   readonly #options: WriteOptions;
 
-  constructor({ unit, steps }: Observation, options: WriteOptions) {
+  constructor({ unit, steps, isAhead }: Observation, options: WriteOptions) {
     this.#unit = unit;
     this.#records = new Map(steps);
+    this.#isAhead = isAhead;
     this.#options = options;
   }
 
@@ -33,7 +35,12 @@ export class StepLog {
   ): Promise<Applied> {
     const { cluster } = this.#unit;
     const ttl = valueAt(manifest.object, 'spec', 'ttlSecondsAfterFinished');
-    const started = { digest, time: cluster.now(), ttl: typeof ttl === 'number' ? ttl : undefined };
+    const started = {
+      digest,
+      time: cluster.now(),
+      ttl: typeof ttl === 'number' ? ttl : undefined,
+      isAside: !this.#isAhead || undefined,
+    };
     await this.setStarted(manifest, started);
     const created = await attemptAsync(create);
     if (!(created instanceof DiagnosticError)) {

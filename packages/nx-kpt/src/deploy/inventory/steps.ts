@@ -16,6 +16,8 @@ export interface StartedStep {
   readonly digest?: string;
   /** In milliseconds, by the API server's clock. */
   readonly time: number;
+  /** Set if the checkout lacked the last applied commit, so that this content follows no other. */
+  readonly isAside?: boolean;
   /** Set once the object is known to have been created. */
   readonly uid?: string;
   /** The Job's `ttlSecondsAfterFinished`. */
@@ -31,18 +33,19 @@ export const NO_RECORD: StepRecord = { done: [], past: [] };
 
 /** A digest for a hook's event has a prefix before these hex digits. */
 const DIGEST_DIGITS = 16;
-const MAX_PAST = 12;
+const MAX_DIGESTS = 12;
 const PAST_MARK = '_';
 
 /** The record after a success. Other digests with the same prefix become past ones. */
 export function withSuccess({ done, past, started }: StepRecord, digest: string): StepRecord {
   const rest = started?.digest === digest ? {} : { started };
   if (done.includes(digest)) return { done, past, ...rest };
+  const isAside = started?.digest === digest && started.isAside === true;
   const isFollowed = (it: string): boolean =>
-    it.slice(0, -DIGEST_DIGITS) === digest.slice(0, -DIGEST_DIGITS);
+    !isAside && it.slice(0, -DIGEST_DIGITS) === digest.slice(0, -DIGEST_DIGITS);
   return {
-    done: [...done.filter((it) => !isFollowed(it)), digest],
-    past: [...past.filter((it) => it !== digest), ...done.filter(isFollowed)].slice(-MAX_PAST),
+    done: [...done.filter((it) => !isFollowed(it)), digest].slice(-MAX_DIGESTS),
+    past: [...past.filter((it) => it !== digest), ...done.filter(isFollowed)].slice(-MAX_DIGESTS),
     ...rest,
   };
 }

@@ -35,6 +35,8 @@ export interface Observation {
   readonly predecessor?: Inventory;
   /** The inventory that tells how the last apply ended: the package's own, or else its predecessor. */
   readonly lastApply?: Inventory;
+  /** Whether the checkout has the last applied commit in its past. */
+  readonly isAhead: boolean;
   /** Set if the checkout is older than the commit that was last applied. */
   readonly downgrade?: { readonly from: Commit; readonly to: Commit };
   /** What rollbacks have taken away since the last successful apply. */

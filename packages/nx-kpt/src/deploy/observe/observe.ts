@@ -66,6 +66,7 @@ export async function observe(
     steps,
     predecessor,
     lastApply,
+    isAhead: standing === 'ahead',
     downgrade: standing === 'behind' && from && to ? { from, to } : undefined,
     takenAway: mayReapply
       ? takenAwayIn(await new RevisionStore(unit.cluster, lastApply).list())

@@ -102,7 +102,7 @@ export class History {
     return (log ?? '').match(/^\w+/gm) ?? [];
   }
 
-  /** Whether another local branch has a commit that adds or removes some text in a folder. */
+  /** Whether another branch has a commit that adds or removes some text in a folder. */
   isOnAnotherBranch(text: string, folder: string): boolean {
     return Boolean(
       this.git.askNow([
@@ -111,6 +111,7 @@ export class History {
         '--format=%H',
         `-S${text}`,
         '--branches',
+        '--remotes',
         '--not',
         'HEAD',
         '--',
@@ -119,13 +120,38 @@ export class History {
     );
   }
 
-  /** Whether this branch once had the commit, which an amend or a rebase has since replaced. */
+  /** Whether this branch once had the commit, an amend or a rebase has replaced it, and no other branch has it. */
   async #wasRewritten(id: string): Promise<boolean> {
-    const branch = this.git.askNow(['symbolic-ref', '--quiet', 'HEAD']);
-    const earlier = branch && this.git.askNow(['rev-list', '--walk-reflogs', branch]);
-    if (!earlier) return false;
-    const input = `${id}\n${earlier.replace(/^/gm, '^')}\n`;
-    const { outcome, stdout } = await this.git.run(['rev-list', '-1', '--stdin'], { input });
+    const branch = this.git.askNow(['symbolic-ref', '--quiet', '--short', 'HEAD']);
+    const holders = this.git.askNow([
+      'for-each-ref',
+      `--contains=${id}`,
+      '--format=%(refname)',
+      'refs/heads',
+      'refs/remotes',
+    ]);
+    // A feature branch's remote copy has the old commit until the next push.
+    const isOwnCopy = (ref: string): boolean =>
+      branch !== this.#defaultBranch() && ref.replace(/^refs\/remotes\/[^/]+\//, '') === branch;
+    if (holders === undefined || !(holders.match(/.+/g) ?? []).every(isOwnCopy)) return false;
+
+    const reflog = this.git.askNow([
+      'log',
+      '--walk-reflogs',
+      '--no-show-signature',
+      '--format=%H %gs',
+      branch ? `refs/heads/${branch}` : 'HEAD',
+      '--',
+    ]);
+    // A detached HEAD has been its own branch only since it was last checked out.
+    const entries = (reflog ?? '').split('\n');
+    const start = entries.findIndex((line) => line.includes(' checkout: '));
+    const earlier = entries
+      .slice(0, !branch && start >= 0 ? start + 1 : undefined)
+      .map((line) => `^${line.split(' ')[0] ?? ''}`);
+    const { outcome, stdout } = await this.git.run(['rev-list', '-1', '--stdin'], {
+      input: [id, ...earlier, ''].join('\n'),
+    });
     return outcome === 'succeeded' && stdout.length === 0;
   }
 }
