@@ -22,8 +22,36 @@ test.each(Object.keys(THEMES))('no history of %s breaks a rule, and each converg
   fc.assert(propertyOf(theme), SEARCH),
 );
 
+const apply = { type: 'apply', scope: 'prod' };
+
+test.each([
+  [
+    "a stale branch's Job does not make main's run again",
+    ['job'],
+    [{ type: 'put', name: 'job', folder: 'a' }, apply, { ...apply, from: 'branch' }],
+  ],
+  [
+    'a Job that moves to another package and back does not run again',
+    ['job'],
+    [
+      apply,
+      { type: 'put', name: 'job', folder: 'c' },
+      apply,
+      { type: 'expire' },
+      { type: 'move', name: 'job', folder: 'a' },
+    ],
+  ],
+  [
+    'an object with no namespace survives a move, under another default namespace',
+    ['moss'],
+    [
+      { ...apply, contextNamespace: 'elsewhere' },
+      { type: 'move', name: 'moss', folder: 'b' },
+    ],
+  ],
+])('%s', (_title, names, steps) => play({ names, steps }, new MemorySite()));
+
 describe.each(['killedAfter', 'lostAnswer'])('with %s at each request in turn', (fault) => {
-  const apply = { type: 'apply', scope: 'prod' };
   const releases = {
     'a new version of a Job': [{ type: 'put', name: 'job', folder: 'a' }],
     'a renamed package': [{ type: 'rename', folder: 'a', to: 'c' }],

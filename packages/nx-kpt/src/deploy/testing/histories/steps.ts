@@ -38,7 +38,7 @@ export const THEMES = {
     names: ['job', 'fir'],
     scopes: ['prod'],
     from: ['main', 'main', 'main', 'branch'],
-    steps: { remove: 0, expire: 4, rollback: 2, branch: 1 },
+    steps: { remove: 1, expire: 4, rollback: 2, branch: 1 },
   },
   users: { names: ['fir', 'ivy', 'moss'], scopes: ['prod'], steps: { fill: 3 } },
   namespaces: { names: ['home', 'bed'], scopes: ['prod'], marks: ['helm'], steps: { destroy: 1 } },
