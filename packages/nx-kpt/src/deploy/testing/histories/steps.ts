@@ -40,7 +40,8 @@ export const THEMES = {
     from: ['main', 'main', 'main', 'branch'],
     steps: { remove: 1, expire: 4, rollback: 2, branch: 1 },
   },
-  users: { names: ['fir', 'ivy', 'moss'], scopes: ['prod'], steps: { fill: 3 } },
+  users: { names: ['fir', 'ivy'], scopes: ['prod'], steps: { fill: 3 } },
+  contexts: { names: ['moss'], scopes: ['prod'], folders: ['a'] },
   namespaces: { names: ['home', 'bed'], scopes: ['prod'], marks: ['helm'], steps: { destroy: 1 } },
 };
 
@@ -60,7 +61,10 @@ function fieldsOf(theme) {
     scopes = ['prod', 'prod', 'staging'],
     hiddenOneIn = 10,
   } = theme;
-  const [name, folder] = [anyOf([...names, ...(theme.added ?? [])]), anyOf(FOLDERS)];
+  const [name, folder] = [
+    anyOf([...names, ...(theme.added ?? [])]),
+    anyOf(theme.folders ?? FOLDERS),
+  ];
   const edit = { from: anyOf(theme.editors ?? ['main']) };
   const run = {
     from: anyOf(from),
