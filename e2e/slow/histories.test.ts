@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
+import { GUARDS } from '../../packages/nx-kpt/src/deploy/plan/deletion.ts';
+import { unprovenRemoval } from '../../packages/nx-kpt/src/deploy/plan/guards/not-removed.ts';
 import { play } from '../../packages/nx-kpt/src/deploy/testing/histories/play.ts';
 import { THEMES, histories } from '../../packages/nx-kpt/src/deploy/testing/histories/steps.ts';
 import { describeWithCluster } from '../support/cluster.ts';
@@ -53,19 +55,16 @@ describeWithCluster('seeded histories', (cluster) => {
   const apply = (fields?) => step('apply', { scope: 'prod', killedAfter: undefined, ...fields });
   const whole = (fields?) => apply({ folders: undefined, hidden: undefined, ...fields });
   const killed = (it) => it.type === 'apply' && it.killedAfter > 8;
+  const staleBranch = [
+    step('put', { from: 'main', name: 'fir' }),
+    whole({ from: 'main' }),
+    whole({ from: 'branch' }),
+  ];
 
   test.each([
     ['moves and a kill', 'moves', [step('move'), killed]],
     ['a sparse checkout', 'moves', [step('move', { name: 'fir' }), apply({ hidden: 'fir' })]],
-    [
-      'a stale branch',
-      'branches',
-      [
-        step('put', { from: 'main', name: 'fir' }),
-        whole({ from: 'main' }),
-        whole({ from: 'branch' }),
-      ],
-    ],
+    ['a stale branch', 'branches', staleBranch],
     [
       'a second repository',
       'repositories',
@@ -88,7 +87,16 @@ describeWithCluster('seeded histories', (cluster) => {
     ),
   );
 
-  test('so does one through nx with its daemon on', () => {
+  test('the stale branch does break a rule without the guard against it', async () => {
+    const index = GUARDS.findIndex(([guard]) => guard === unprovenRemoval);
+    const [row] = GUARDS.splice(index, 1);
+    const played = HistorySite.with(cluster, 'unguarded', inProcess, (site) =>
+      play(historyWith('branches', ...staleBranch), site),
+    ).finally(() => GUARDS.splice(index, 0, row));
+    await expect(played).rejects.toThrow('that the checkout has not seen removed');
+  });
+
+  test('one through nx with its daemon on breaks no rule, and converges', () => {
     const daemon = { NX_DAEMON: 'true' };
     const throughNx = async (workspace, target, { projects, environment, ...options }) => {
       const flags = Object.entries(options).map(([name, value]) => `--${name}=${value}`);
