@@ -1,6 +1,6 @@
+import { configMap, kptPackage, manifest, namespace } from '../../testing/fixtures.ts';
 import { describeWithCluster } from '../support/cluster.ts';
 import { Deployment } from '../support/deployment.ts';
-import { configMap, kptPackage, manifest, namespace } from '../../testing/fixtures.ts';
 import { Gateway } from '../support/gateway.ts';
 import {
   all,
@@ -248,7 +248,7 @@ describeWithCluster('apply', (cluster) => {
     Gateway.before(cluster, async (gateway) => {
       const text = secret('garbled', { key: 'not base64' }).replace('stringData', 'data');
       expect(await withObjects(text, gateway).fails('apply')).toContain('illegal base64');
-      expect(gateway.writes.filter((line) => line.includes('/garbled'))).toHaveLength(1);
+      expect(gateway.requests.filter((line) => /^PATCH .*\/garbled/.test(line))).toHaveLength(1);
     }));
 
   test("masks a Secret's value that the server quotes", () =>

@@ -1,7 +1,7 @@
 import { renameSync } from 'node:fs';
+import { configMap, kptPackage, kptfile, namespace } from '../../testing/fixtures.ts';
 import { describeWithCluster } from '../support/cluster.ts';
 import { Deployment } from '../support/deployment.ts';
-import { configMap, kptPackage, kptfile, namespace } from '../../testing/fixtures.ts';
 import { Gateway } from '../support/gateway.ts';
 import { Repository, temporaryFolder } from '../support/workspace.ts';
 import { all, builtIn, claim, job, resourceGroup, workload } from './objects.ts';
@@ -231,9 +231,13 @@ describeWithCluster('the guards of a plan', (cluster) => {
     });
 
     test('instances have inventories of their own, and must be named', async () => {
-      const workspace = new Deployment(cluster, one(configMap('preview')), {
-        environments: { preview: { instances: true } },
-      });
+      const workspace = new Deployment(
+        cluster,
+        one(namespace('previews'), configMap('preview', 'previews')),
+        {
+          environments: { preview: { instances: true } },
+        },
+      );
       const of = (instance) => ({ environment: 'preview', instance });
       expect(await workspace.fails('apply', of(undefined))).toContain('--instance');
       for (const instance of ['pr-1', 'pr-2']) await workspace.run('apply', of(instance));
@@ -241,7 +245,7 @@ describeWithCluster('the guards of a plan', (cluster) => {
         'to environment preview@pr-2',
       );
       expect(await workspace.run('destroy', { ...of('pr-2'), confirm: true })).toContain(
-        '1 deleted',
+        '2 deleted',
       );
     });
   });

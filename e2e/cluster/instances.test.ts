@@ -1,8 +1,8 @@
 import { rmSync } from 'node:fs';
+import { configMap, kptPackage, namespace, setters } from '../../testing/fixtures.ts';
 import { describeWithCluster } from '../support/cluster.ts';
 import { Deployment } from '../support/deployment.ts';
-import { configMap, kptPackage, namespace, setters } from '../../testing/fixtures.ts';
-import { all, resourceGroup } from './objects.ts';
+import { all, annotate, resourceGroup } from './objects.ts';
 
 const SETTINGS = { environments: { staging: {}, preview: { instances: true } }, history: 3 };
 const preview = (instance, options = {}) => ({ environment: 'preview', instance, ...options });
@@ -83,11 +83,15 @@ describeWithCluster('instances', (cluster) => {
   });
 
   test('one object with two contents fails before writing, and with one it goes with the last', async () => {
-    const workspace = shop('shared', { 'common.yaml': configMap('common', 'default') });
+    await cluster.kubectl('create namespace commons');
+    const common = annotate(configMap('common', 'commons'), {
+      'nx-kpt.dev/environments': 'preview',
+    });
+    const workspace = shop('shared', { 'common.yaml': common });
     await workspace.run('apply', preview('a'));
     workspace.edit('apps/shop/common.yaml', 'key: value', 'key: other');
     expect(await workspace.fails('apply', preview('b'))).toMatch(
-      /default\/common would change.*preview@a/,
+      /commons\/common would change.*preview@a/,
     );
     expect(await cluster.has('namespace/shared-b')).toBe(false);
     expect(await inventoriesOf(workspace, 'b')).toEqual([]);
@@ -95,9 +99,9 @@ describeWithCluster('instances', (cluster) => {
     workspace.edit('apps/shop/common.yaml', 'key: other', 'key: value');
     await workspace.run('apply', preview('b'));
     expect((await instances(workspace, '--destroy --instance=a --confirm')).exitCode).toBe(0);
-    expect((await cluster.get('configmap/common')).data.key).toBe('value');
+    expect((await cluster.get('configmap/common', 'commons')).data.key).toBe('value');
     await workspace.run('destroy', preview('b', { confirm: true }));
-    expect(await cluster.has('configmap/common')).toBe(false);
+    expect(await cluster.has('configmap/common', 'commons')).toBe(false);
   });
 
   test('one command lists them, and destroys the old ones whose packages have gone', async () => {

@@ -33,8 +33,11 @@ data:
 const only = (environment, name) =>
   kptPackage(
     'apps/old',
-    { 'map.yaml': configMap(name) },
-    { annotations: { 'nx-kpt.dev/environments': environment } },
+    {
+      'map.yaml': configMap(name).replace(`name: ${name}`, '$& # kpt-set: ${name}'),
+      'setters.preview.yaml': setters({ name: `${name}-\${instance}` }),
+    },
+    { values: { name }, annotations: { 'nx-kpt.dev/environments': environment } },
   );
 
 describeWithCluster('the generated workflows', (cluster) => {
@@ -107,7 +110,7 @@ describeWithCluster('the generated workflows', (cluster) => {
     'an unchanged service is not built, orphans are reported, and an older commit is refused',
     async () => {
       origin.write({ 'svc/version.txt': 'late\n' }).commit('late');
-      origin.write({ 'svc/version.txt': 'one\n', ...only('preview', 'other-pr-7') }).commit();
+      origin.write({ 'svc/version.txt': 'one\n', ...only('preview', 'other') }).commit();
       const before = builds();
       const { output } = await succeeds(
         runner.gitlab('deploy-staging', { variables: cluster.env }),

@@ -33,10 +33,7 @@ describe('a history that the search has found', () => {
 
   test.each([
     ["a stale branch's Job does not make main's run again", 'job', [put('job', 'a'), apply, stale]],
-  ])('%s', check);
 
-  // These are open faults.
-  test.failing.each([
     [
       'a stale branch does not make a Job that has moved run again',
       'job',

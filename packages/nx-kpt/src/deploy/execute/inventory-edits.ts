@@ -9,7 +9,7 @@ import type { RolloutState } from './rollout.ts';
 
 /** What the inventory records before any object is written. */
 export function openingEdit(plan: Plan): Edit {
-  const { desired, inventories, steps, lastApply } = plan.observation;
+  const { unit, desired, inventories, steps, lastApply } = plan.observation;
   const { provenance } = desired.origin;
   const own = inventories.current;
   const unfinishedInstall = lastApply?.pendingHooks === 'install' ? 'install' : undefined;
@@ -25,8 +25,12 @@ export function openingEdit(plan: Plan): Edit {
     ),
     pendingHooks: isRollback(plan.observation) ? unfinishedInstall : plan.hookEvent,
     isRolledBack: isRollback(plan.observation) || lastApply?.isRolledBack,
-    // A shallow clone does not know the repository's first commit.
-    provenance: { ...provenance, repository: provenance.repository ?? own?.provenance.repository },
+    provenance: {
+      ...provenance,
+      namespace: unit.cluster.context.namespace,
+      // A shallow clone does not know the repository's first commit.
+      repository: provenance.repository ?? own?.provenance.repository,
+    },
     keptFrom: keptFromOf(plan),
   };
 }

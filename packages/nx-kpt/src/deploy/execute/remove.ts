@@ -14,7 +14,7 @@ import { stage } from '../desired/stages.ts';
 import { inheritedFields } from '../fields/transfer.ts';
 import { type Inventory, entryDigest, provenanceOfEntry } from '../inventory/inventory.ts';
 import type { Provenance } from '../inventory/provenance.ts';
-import type { StepRecord } from '../inventory/steps.ts';
+import { type StepRecord, mergeRecords } from '../inventory/steps.ts';
 import type { ClusterClient, Editor } from '../inventory/store.ts';
 import { isCustomGroup, ownerOf, uidOf } from '../model/live.ts';
 import type { ChangeOptions, Reporting } from '../model/options.ts';
@@ -72,7 +72,12 @@ function handOver(owners: readonly Inventory[], add: readonly Identity[]): Edito
       for (const entry of add.filter((it) => keys.has(identityKey(it)))) {
         const key = identityKey(entry);
         const record = owner.steps?.get(key);
-        if (record && !current?.steps?.has(key)) steps.set(key, record);
+        const known = current?.steps?.get(key);
+        if (record)
+          steps.set(
+            key,
+            known && listed.has(key) ? mergeRecords(known, record) : mergeRecords(record, known),
+          );
         if (!listed.has(key)) keptFrom.set(entryDigest(entry), provenanceOfEntry(owner, entry));
       }
     }

@@ -7,6 +7,7 @@ export class InventoryCache {
   readonly #byPath = new Map<string, Inventory>();
   readonly #pathsByEntry = new Map<string, Set<string>>();
   readonly #pathsByProject = new Map<string | undefined, Set<string>>();
+  readonly #pathsByStep = new Map<string, Set<string>>();
   readonly #pathsOfInstances = new Set<string>();
   readonly #readTimes = new Map<string, number>();
 
@@ -28,6 +29,11 @@ export class InventoryCache {
     return this.#allAt(this.#pathsByProject.get(name));
   }
 
+  /** Those that have a record of the step with this `identityKey`, whether or not they still list it. */
+  recording(key: string): Inventory[] {
+    return this.#allAt(this.#pathsByStep.get(key)).filter(({ steps }) => steps?.has(key));
+  }
+
   ofInstances(): Inventory[] {
     return this.#allAt(this.#pathsOfInstances);
   }
@@ -45,6 +51,8 @@ export class InventoryCache {
     remember(this.#pathsByProject, inventory?.owner?.project, () => new Set()).add(path);
     for (const entry of inventory?.entries ?? [])
       remember(this.#pathsByEntry, identityKey(entry), () => new Set()).add(path);
+    for (const key of inventory?.steps?.keys() ?? [])
+      remember(this.#pathsByStep, key, () => new Set()).add(path);
     if (inventory?.owner?.instance !== undefined) this.#pathsOfInstances.add(path);
     if (inventory) this.#byPath.set(path, inventory);
     else this.#byPath.delete(path);

@@ -19,6 +19,8 @@ export interface Provenance {
   readonly folder?: string;
   /** The kubeconfig context that the package's own settings named, or `(current)`. */
   readonly context?: string;
+  /** Where objects went that name no namespace. */
+  readonly namespace?: string;
 }
 
 const TEXT_FIELDS = [
@@ -28,6 +30,7 @@ const TEXT_FIELDS = [
   'uncommitted',
   'folder',
   'context',
+  'namespace',
 ] as const;
 
 type Annotations = Readonly<Record<string, string | undefined>>;

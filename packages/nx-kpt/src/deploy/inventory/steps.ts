@@ -1,3 +1,5 @@
+import { unique } from '../../support/collections.ts';
+
 /**
  * What an inventory knows of a step that must not be taken twice: a run-once Job, a hook or a
  * replacement. It is written before the step starts.
@@ -48,6 +50,13 @@ export function withSuccess({ done, past, started }: StepRecord, digest: string)
     past: [...past.filter((it) => it !== digest), ...done.filter(isFollowed)].slice(-MAX_DIGESTS),
     ...rest,
   };
+}
+
+/** What either of two inventories knows to have succeeded. Only the first tells what is under way. */
+export function mergeRecords(first: StepRecord, second: StepRecord = NO_RECORD): StepRecord {
+  const done = unique([...first.done, ...second.done]);
+  const past = unique([...first.past, ...second.past]).filter((it) => !done.includes(it));
+  return { ...first, done, past };
 }
 
 /** `completed` has a line for each digest and key, and `started` is JSON. */

@@ -52,6 +52,12 @@ export class ClusterPackages {
     return namesakes.filter(({ declarations }) => declarations.find(identity));
   }
 
+  /** A declaration of theirs with that kind and name, which leaves its namespace to the kubeconfig. */
+  findUnplaced(identity: Identity): Resource | undefined {
+    const namesakes = [...(this.#byObjectName().get(identity.name) ?? [])];
+    return namesakes.flatMap(({ declarations }) => declarations.findUnplaced(identity) ?? [])[0];
+  }
+
   /** A resource of theirs that could not be applied without this object. */
   dependentOf(object: KubeObject): Resource | undefined {
     return provisionsOf(object).flatMap((key) => this.#firstByNeed().get(key) ?? [])[0];

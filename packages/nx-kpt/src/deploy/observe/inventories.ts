@@ -120,7 +120,7 @@ async function refuseOtherOwner(
   );
 }
 
-/** The one inventory that lists some of a unit's objects and whose package has left this scope. */
+/** The one inventory whose package has left this scope, if the unit declares at least half of its objects. */
 export function findPredecessor(
   others: OtherPackages,
   unit: DeployUnit,
@@ -134,7 +134,11 @@ export function findPredecessor(
         scopeName(it.owner) === scopeName(unit.scope) &&
         !packageOf(others, it.owner)));
   const found = unique(manifests.flatMap(({ key }) => known.listing(key))).filter(hasLeft);
-  return found.length === 1 ? found[0] : undefined;
+  const [only, another] = found;
+  if (!only || another) return undefined;
+  const declared = new Set(manifests.map(({ key }) => key));
+  const taken = only.entries.filter((entry) => declared.has(identityKey(entry)));
+  return 2 * taken.length >= only.entries.length ? only : undefined;
 }
 /** Two repositories with one name in package.json derive the same inventories. */
 function refuseOtherRepository(

@@ -19,7 +19,7 @@ import { managersOf } from '../fields/managers.ts';
 import { isTerminating, ownerOf } from '../model/live.ts';
 import type { ApplyOptions } from '../model/options.ts';
 import { waitUntilReady } from '../readiness/wait.ts';
-import { type DeployUnit, lastSeenInventory } from '../unit.ts';
+import type { DeployUnit } from '../unit.ts';
 import { findClusterPackages } from './find-cluster-packages.ts';
 import type { Observation } from './observation.ts';
 import type { OtherPackages } from './other-packages.ts';
@@ -130,7 +130,7 @@ export class Prerequisites {
   async #hasRun(key: string): Promise<boolean> {
     const { unit } = this.#context;
     const known = await unit.inventories.load(unit.inventory.namespace);
-    const record = recordOf(known, key, await lastSeenInventory(unit));
+    const record = recordOf(known, key, unit);
     if (!record || record.started || record.done.length === 0) return false;
     // Its package may be about to run it again, with other content.
     this.#request(key);

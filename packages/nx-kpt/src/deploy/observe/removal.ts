@@ -16,7 +16,7 @@ import { type ClusterPackagesOptions, findClusterPackages } from './find-cluster
 import type { InventorySet } from './inventories.ts';
 import type { Candidate, RemovalObservation } from './observation.ts';
 import type { OtherPackages } from './other-packages.ts';
-import { type Occasion, findUnproven } from './unproven.ts';
+import { type Occasion, findMisplaced, findUnproven } from './unproven.ts';
 import { findUsers } from './users.ts';
 
 export interface CandidateQuery {
@@ -48,17 +48,20 @@ export async function observeRemoval(
     !existing.has(key) && inventories.inventories.some(({ steps }) => steps?.has(key));
   const records = entries.filter((entry) => hasRecord(identityKey(entry)));
   const toDecide = [...candidates.map(({ identity }) => identity), ...records];
+  const clusterPackages =
+    staying && toDecide.length > 0
+      ? await findClusterPackages(others, unit, staying)
+      : new ClusterPackages();
+  const unproven = await findUnproven(others, unit, inventories, toDecide, occasion);
+  const misplaced = occasion === 'destroy' ? [] : findMisplaced(unit, inventories, clusterPackages);
   return {
     entries,
     candidates,
     records,
     beingDeleted,
     occasion,
-    unproven: await findUnproven(others, unit, inventories, toDecide, occasion),
-    clusterPackages:
-      staying && toDecide.length > 0
-        ? await findClusterPackages(others, unit, staying)
-        : new ClusterPackages(),
+    clusterPackages,
+    unproven: new Map([...unproven, ...misplaced]),
   };
 }
 

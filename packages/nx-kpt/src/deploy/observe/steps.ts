@@ -1,29 +1,48 @@
 import type { Address, Cluster } from '../../cluster/cluster.ts';
 import { type KubeObject, annotationOf } from '../../kubernetes/object.ts';
+import { scopeName } from '../../package/scope.ts';
 import type { InventoryCache } from '../inventory/cache.ts';
-import type { Inventory } from '../inventory/inventory.ts';
-import { NO_RECORD, type StepRecord, type StepRecords, withSuccess } from '../inventory/steps.ts';
+import { type Inventory, pathOf } from '../inventory/inventory.ts';
+import {
+  NO_RECORD,
+  type StepRecord,
+  type StepRecords,
+  mergeRecords,
+  withSuccess,
+} from '../inventory/steps.ts';
 import { CONTENT_DIGEST } from '../model/lifecycle.ts';
 import { uidOf } from '../model/live.ts';
 import type { ApplyOptions } from '../model/options.ts';
 import { endByEvents } from '../readiness/assess.ts';
 import { readinessOf } from '../readiness/rules.ts';
+import type { DeployUnit } from '../unit.ts';
 import type { Observation } from './observation.ts';
 
 /**
- * The record of an object's step. Where `own` has none, that of another inventory which lists the
- * object counts, so that moving a Job does not run it again. An instance's record counts for no other.
+ * The record of an object's step. What any package of the scope has recorded counts, so that moving a
+ * Job does not run it again. So does the record of a real environment that shares the object.
  */
 export function recordOf(
   known: InventoryCache,
   key: string,
-  own?: Inventory,
+  { inventory: choice }: DeployUnit,
 ): StepRecord | undefined {
-  const isRelated = ({ owner }: Inventory): boolean =>
-    owner?.instance === undefined || owner.instance === own?.owner?.instance;
-  return [own, ...known.listing(key).filter(isRelated)]
-    .map((it) => it?.steps?.get(key))
-    .find(Boolean);
+  const listing = new Set(known.listing(key));
+  const isOwn = (it: Inventory): boolean => pathOf(it) === pathOf(choice);
+  const isRelated = (it: Inventory): boolean =>
+    isOwn(it) ||
+    (it.owner?.workspace === choice.owner.workspace &&
+      scopeName(it.owner) === scopeName(choice.owner)) ||
+    (listing.has(it) && it.owner?.instance === undefined);
+  // The inventory that lists the object knows best whether its step is under way.
+  const rankOf = (it: Inventory): number => 2 * Number(listing.has(it)) + Number(isOwn(it));
+  const records = known
+    .recording(key)
+    .filter(isRelated)
+    .sort((left, right) => rankOf(right) - rankOf(left))
+    .flatMap(({ steps }) => steps?.get(key) ?? []);
+  const [first, ...rest] = records;
+  return first && rest.reduce(mergeRecords, first);
 }
 
 interface StepsQuery extends Pick<Observation, 'unit' | 'inventories' | 'manifests' | 'live'> {
@@ -37,11 +56,11 @@ export async function observeSteps(
   { unknownJobs }: ApplyOptions,
 ): Promise<StepRecords> {
   const known = await unit.inventories.load(unit.inventory.namespace);
-  const own = inventories.current ?? ({ owner: unit.inventory.owner } as Inventory);
+
   const records = new Map<string, StepRecord>();
   for (const manifest of manifests) {
     const { key, address, lifecycle } = manifest;
-    const recorded = withUnrecordedJob(recordOf(known, key, own), live.get(key));
+    const recorded = withUnrecordedJob(recordOf(known, key, unit), live.get(key));
     if (!recorded) continue;
     const record = decideUnknown(
       await settle(unit.cluster, address, recorded, live.get(key)),
@@ -61,7 +80,7 @@ export async function observeSteps(
   }
   // A Job that is about to be pruned may have completed since it was last seen.
   for (const [key, address] of inventories.entries) {
-    const record = own.steps?.get(key);
+    const record = inventories.current?.steps?.get(key);
     if (record?.started && !records.has(key))
       records.set(
         key,

@@ -1,8 +1,10 @@
 import { type Identity, identityKey } from '../../kubernetes/object.ts';
 import { groupBy } from '../../support/collections.ts';
+import { formatLocation } from '../../support/diagnostic.ts';
 import { provenanceOfEntry } from '../inventory/inventory.ts';
 import { type Provenance, describeProvenance } from '../inventory/provenance.ts';
 import type { DeployUnit } from '../unit.ts';
+import type { ClusterPackages } from './cluster-packages.ts';
 import type { InventorySet } from './inventories.ts';
 import type { Checkout, OtherPackages } from './other-packages.ts';
 
@@ -64,4 +66,28 @@ function explain(
   if (occasion === 'rollback') return `${source}, and is no part of what is rolled back; ${FORCE}`;
   if (checkout.isShallow()) return `${source}, and ${FETCH_HISTORY}; ${FORCE}`;
   return `${source}, and this checkout has not seen ${occasion === 'destroy' ? 'that commit' : 'it removed'}; ${FORCE}`;
+}
+
+/** The same for entries that some package still declares, and that only a kubeconfig's default namespace has left behind. */
+export function findMisplaced(
+  { cluster }: DeployUnit,
+  { inventories }: InventorySet,
+  packages: ClusterPackages,
+): [key: string, reason: string][] {
+  if (packages.readable.length === 0) return [];
+  return inventories.flatMap((inventory) =>
+    inventory.entries.flatMap((entry) => {
+      const { namespace } = provenanceOfEntry(inventory, entry);
+      const hasChanged = entry.namespace === namespace && namespace !== cluster.context.namespace;
+      const resource = hasChanged && packages.findUnplaced(entry);
+      return resource
+        ? [
+            [
+              identityKey(entry),
+              `${formatLocation(resource)} leaves its namespace to the context; give it one to prune this copy`,
+            ] as [string, string],
+          ]
+        : [];
+    }),
+  );
 }
