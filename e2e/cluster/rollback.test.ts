@@ -1,7 +1,7 @@
 import { configMap, kptPackage } from '../../testing/fixtures.ts';
 import { describeWithCluster } from '../support/cluster.ts';
 import { Deployment } from '../support/deployment.ts';
-import { all, builtIn, workload } from './objects.ts';
+import { all, builtIn, migration, workload } from './objects.ts';
 
 describeWithCluster('rolling back a release', (cluster) => {
   /** `release({ front: '1' })` commits and applies that value for the package `front`. */
@@ -61,6 +61,41 @@ describeWithCluster('rolling back a release', (cluster) => {
     expect(await values('a', 'b', 'c')).toEqual(['2', '1', '1']);
     expect(await workspace.run('rollback', { toCommit })).not.toContain('Rolling back');
     expect(await workspace.fails('rollback', { toCommit: 'v9' })).toContain('no commit v9');
+  });
+
+  test('--to-commit passes over what had been rolled back by then', async () => {
+    const { workspace, declare, release, values } = shop('then');
+    await release({ a: '1', b: '1' });
+    await release({ a: 'bad' });
+    await workspace.run('rollback');
+    const projects = ['apps-b'];
+    await declare({ b: '3' }).run('apply', { projects });
+    const toCommit = workspace.git('rev-parse', 'HEAD');
+    await declare({ b: '4' }).run('apply', { projects });
+    await workspace.run('rollback', { toCommit });
+    expect(await values('a', 'b')).toEqual(['1', '3']);
+  });
+
+  test('one run is one release, though a package of it had uncommitted work', async () => {
+    const { workspace, declare, release, values } = shop('mixed');
+    await release({ a: '1', b: '1' });
+    await declare({ a: '2', b: '2' })
+      .write({ 'apps/a/local.yaml': configMap('mixed-local') })
+      .run('apply');
+    await workspace.run('rollback');
+    expect(await values('a', 'b')).toEqual(['1', '1']);
+  });
+
+  test('a release that undid itself is not mistaken for the one before', async () => {
+    const { workspace, declare, release, values } = shop('undone');
+    await release({ a: '1', b: '1' });
+    await release({ b: 'fixed' });
+    const failing = { timeout: '0.2s', rollbackOnFailure: true };
+    expect(await declare({ a: 'bad' }, migration('slow')).fails('apply', failing)).toContain(
+      'Job default/slow kept',
+    );
+    expect(await workspace.run('rollback')).toContain('has been undone already');
+    expect(await values('a', 'b')).toEqual(['1', 'fixed']);
   });
 
   test('an apply does not put back what it took away, unless that is fixed or asked for', async () => {

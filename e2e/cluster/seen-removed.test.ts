@@ -173,11 +173,55 @@ describeWithCluster('a checkout deletes only what it has seen removed', (cluster
       },
     ],
   ])('no flag is needed after %s', async (title, prepare) => {
-    const setting = shop(title.replace(/\W+/g, '-'));
+    const setting = shop(title.toLowerCase().replace(/\W+/g, '-'));
     const output = await (await prepare(setting)).run('apply');
     expect(output).toContain('1 pruned');
     expect(output).not.toContain('warning');
     expect(await setting.exists()).toBe(false);
+  });
+
+  test('destroy from a stale branch deletes nothing, until it is forced', async () => {
+    const { workspace, added, exists } = shop('undestroyed');
+    const stale = workspace.clone();
+    await workspace.write(added).commit().run('apply');
+    expect(await stale.fails('destroy', { confirm: true })).toContain('this checkout is older');
+    expect(await exists()).toBe(true);
+    await stale.run('destroy', { confirm: true, forcePrune: true });
+    expect(await exists()).toBe(false);
+  });
+
+  test('two repositories from one template are told apart by their remotes', async () => {
+    const { workspace, added, removed, exists } = shop('template');
+    const second = workspace.write(added).commit().clone();
+    workspace.git('remote', 'add', 'origin', 'git@git.invalid:acme/first.git');
+    second.git('remote', 'set-url', 'origin', 'https://git.invalid/acme/second');
+    await workspace.run('apply');
+    expect(await second.write(removed).commit().run('apply')).toContain(
+      'a clone with other remotes',
+    );
+    expect(await workspace.fails('apply')).toContain('[inventory-foreign]');
+    expect(await exists()).toBe(true);
+
+    second.git('remote', 'set-url', 'origin', 'https://ada@git.invalid/acme/First/');
+    await second.run('apply');
+    expect(await exists()).toBe(false);
+  });
+
+  test("under an earlier release's inventory, a clone prunes only what git once had", async () => {
+    const { workspace, added, removed, exists } = shop('upgraded');
+    workspace.write({ ...added, 'apps/a/.gitignore': 'local.yaml\n' }).commit();
+    await workspace.write({ 'apps/a/local.yaml': configMap('upgraded-local') }).run('apply');
+    const id = (await cluster.get('configmap/upgraded')).metadata.annotations[
+      'config.k8s.io/owning-inventory'
+    ];
+    const newer = ['ancestors', 'repository', 'uncommitted', 'folder', 'context', 'namespace'];
+    await cluster.kubectl([
+      'annotate',
+      `resourcegroup/${id}`,
+      ...newer.map((it) => `nx-kpt.dev/${it}-`),
+    ]);
+    await workspace.write(removed).commit().clone().run('apply');
+    expect([await exists(), await cluster.has('configmap/upgraded-local')]).toEqual([false, true]);
   });
 
   test('a shallow clone says what it needs', async () => {

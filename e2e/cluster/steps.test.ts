@@ -155,6 +155,21 @@ describeWithCluster('steps that must run once', (cluster) => {
     },
   );
 
+  test('no Job runs again for a branch from before its package moved', async () => {
+    const release = (name, n) =>
+      files(name, migration('travelled', { image: `a.invalid/m:${n}` }), configMap('luggage'));
+    const workspace = new Deployment(cluster, release('one', 1)).commit('old');
+    await Promise.all([workspace.run('apply'), complete('travelled')]);
+    workspace.write({ 'apps/one': null, ...release('two', 2) }).commit();
+    await Promise.all([workspace.run('apply'), complete('travelled')]);
+    const uid = await cluster.uid('job/travelled');
+    for (const ref of ['old', 'main']) {
+      workspace.git('checkout', '--quiet', ref);
+      await workspace.run('apply', BRIEFLY);
+    }
+    expect(await cluster.uid('job/travelled')).toBe(uid);
+  });
+
   test('a first install is checked before its first write, in a new Namespace too', () =>
     Gateway.before(cluster, async (gateway) => {
       const service = builtIn(

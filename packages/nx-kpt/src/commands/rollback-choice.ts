@@ -1,9 +1,11 @@
 import type { Revision } from '../deploy/history/revision.ts';
 import {
+  type PastCommit,
+  appliesUpTo,
   currentRevision,
+  isSameRelease,
   noRevision,
   previousRevision,
-  releaseOf,
   revisionAtCommit,
   revisionNumbered,
 } from '../deploy/history/rollback.ts';
@@ -46,10 +48,8 @@ export async function chooseRevisions<Flags extends RollbackChoiceFlags>(
       }),
     ),
   );
-  const latest = await latestRelease(
-    [...histories.values()].filter((it) => Array.isArray(it)),
-    checkout,
-  );
+  const readable = [...histories.values()].filter((it) => Array.isArray(it));
+  const latest = await latestRelease(readable, checkout);
   const pasts = new Map<string, Past>();
 
   const choose = (unit: DeployUnit, revisions: readonly Revision[]): Choice => {
@@ -62,7 +62,7 @@ export async function chooseRevisions<Flags extends RollbackChoiceFlags>(
     if (toCommit !== undefined)
       return chooseAtCommit(
         revisions,
-        remember(pasts, toCommit, () => pastOf(checkout, toCommit)),
+        remember(pasts, toCommit, () => pastOf(checkout, toCommit, readable)),
       );
     if (units.length > 1) return chooseBefore(revisions, latest);
     const revision = previousRevision(revisions);
@@ -77,12 +77,15 @@ export async function chooseRevisions<Flags extends RollbackChoiceFlags>(
   );
 }
 
-/** The newest release that any package still runs. The server's clock has whole seconds, so git breaks a tie. */
+/** The revisions of the newest release that no rollback has taken away. The server's clock has whole seconds, so git breaks a tie. */
 async function latestRelease(
   histories: readonly (readonly Revision[])[],
   checkout: GitCheckout,
-): Promise<string | undefined> {
-  const current = histories.flatMap((revisions) => currentRevision(revisions) ?? []);
+): Promise<Revision[]> {
+  const current = histories.flatMap((revisions) => {
+    const last = revisions.at(-1);
+    return (last?.outcome === 'rolled back' ? last : currentRevision(revisions)) ?? [];
+  });
   const time = current
     .map((it) => it.time)
     .sort()
@@ -97,16 +100,29 @@ async function latestRelease(
       : undefined;
   const last =
     newest.find(({ provenance }) => tips?.includes(provenance.commit?.id ?? '-')) ?? newest[0];
-  return last && releaseOf(last);
+  // One package with uncommitted work is linked to the other applies of its commit only through its run.
+  const linked = current.filter((it) => last && isSameRelease(it, last));
+  const samples = [
+    ...new Map(
+      linked.map((it) => [`${it.runId ?? ''} ${it.provenance.uncommitted ?? ''}`, it]),
+    ).values(),
+  ];
+  return current.filter(
+    (it) => linked.includes(it) || samples.some((other) => isSameRelease(it, other)),
+  );
 }
 
 /** For one of many packages: undoes a release, if that changed the package. */
-function chooseBefore(revisions: readonly Revision[], release: string | undefined): Choice {
-  if (release === undefined)
+function chooseBefore(revisions: readonly Revision[], release: readonly Revision[]): Choice {
+  if (release.length === 0)
     throw noRevision('there is no earlier revision that was deployed.', revisions);
   const current = currentRevision(revisions);
-  if (!current || releaseOf(current) !== release)
-    return { leftBecause: 'the latest release did not change it' };
+  if (!current || !release.includes(current))
+    return {
+      leftBecause: revisions.some((it) => release.includes(it))
+        ? 'its part of the latest release has been undone already'
+        : 'the latest release did not change it',
+    };
   const revision = previousRevision(revisions);
   if (revision) return { revisions, revision };
   if (current.number > 1)
@@ -117,34 +133,40 @@ function chooseBefore(revisions: readonly Revision[], release: string | undefine
   };
 }
 
-/** A commit, with the ids of all that are in its past. */
-interface Past {
-  readonly commit: string;
-  readonly ancestors: ReadonlySet<string>;
+interface Past extends PastCommit {
+  /** When any package was last applied from the commit or from one before it. */
+  readonly releaseTime: string;
   readonly isShallow: boolean;
 }
 
-function pastOf(checkout: GitCheckout, ref: string): Past {
+function pastOf(
+  checkout: GitCheckout,
+  ref: string,
+  histories: readonly (readonly Revision[])[],
+): Past {
   const ids = checkout
     .history()
     ?.git.askNow(['rev-list', '--topo-order', '--end-of-options', `${ref}^{commit}`, '--'])
     ?.split('\n');
-  if (ids?.[0]) return { commit: ids[0], ancestors: new Set(ids), isShallow: checkout.isShallow() };
+  if (ids?.[0]) {
+    const commit = { id: ids[0], ancestors: new Set(ids) };
+    const times = histories
+      .flatMap((revisions) => appliesUpTo(revisions, commit))
+      .map(({ time }) => time);
+    return { ...commit, releaseTime: times.sort().at(-1) ?? '', isShallow: checkout.isShallow() };
+  }
   throw new DiagnosticError('commit-unknown', `this clone has no commit ${ref}.`, {
     remedy: `Check its spelling, or fetch it: git fetch${checkout.isShallow() ? ' --unshallow' : ''}`,
   });
 }
 
-function chooseAtCommit(
-  revisions: readonly Revision[],
-  { commit, ancestors, isShallow }: Past,
-): Choice {
-  const revision = revisionAtCommit(revisions, commit, ancestors);
-  const name = shortId({ id: commit, time: '' });
+function chooseAtCommit(revisions: readonly Revision[], past: Past): Choice {
+  const revision = revisionAtCommit(revisions, past, past.releaseTime);
+  const name = shortId(past);
   if (revision && revision === currentRevision(revisions))
     return { leftBecause: `it runs what it ran at commit ${name}` };
   if (revision) return { revisions, revision };
-  if (isShallow)
+  if (past.isShallow)
     throw new DiagnosticError(
       'commit-unknown',
       `this clone is shallow, and cannot tell what the package ran at commit ${name}.`,

@@ -22,36 +22,65 @@ export function currentRevision(revisions: readonly Revision[]): Revision | unde
 /** What the package last ran with success before its current content. */
 export function previousRevision(revisions: readonly Revision[]): Revision | undefined {
   const current = currentRevision(revisions);
+  // The last apply has been undone already, and the user means that one.
+  if (revisions.at(-1)?.outcome === 'rolled back' && current?.outcome === 'deployed')
+    return current;
   const deployed = revisions.findLast(
     ({ number, outcome }) => outcome === 'deployed' && number < (current?.number ?? 0),
   );
   return deployed && originalOf(revisions, deployed);
 }
 
-/** `ancestors` has the ids of a commit and of all before it. Gives what the package ran at that commit. */
-export function revisionAtCommit(
-  revisions: readonly Revision[],
-  commit: string,
-  ancestors: ReadonlySet<string>,
-): Revision | undefined {
-  const candidates = revisions
-    .filter(
-      ({ outcome, provenance }) =>
-        outcome === 'deployed' && ancestors.has(provenance.commit?.id ?? ''),
-    )
-    .filter((it) => originalOf(revisions, it) === it);
-  // Uncommitted work on that very commit came after it. On an earlier one, it may be what was committed.
-  const atCommit = candidates.filter(({ provenance }) => provenance.commit?.id === commit);
-  return (
-    atCommit.findLast(({ provenance }) => !provenance.uncommitted) ??
-    candidates.findLast((it) => !atCommit.includes(it)) ??
-    atCommit[0]
+/** A commit that a rollback names. */
+export interface PastCommit {
+  readonly id: string;
+  /** Its own id, and those of all the commits before it. */
+  readonly ancestors: ReadonlySet<string>;
+}
+
+/** The applies of a commit, or of one before it, that succeeded. */
+export function appliesUpTo(revisions: readonly Revision[], { ancestors }: PastCommit): Revision[] {
+  return revisions.filter(
+    (it) =>
+      it.outcome === 'deployed' &&
+      ancestors.has(it.provenance.commit?.id ?? '') &&
+      originalOf(revisions, it) === it,
   );
 }
 
-/** Is the same for the revisions of one release: all applies of one commit, or one run of uncommitted work. */
-export function releaseOf({ provenance: { commit, uncommitted }, runId, time }: Revision): string {
-  return commit && !uncommitted ? commit.id : (runId ?? time);
+/** What the package ran at a commit. `releaseTime` is when any package was last applied from that commit or its past. */
+export function revisionAtCommit(
+  revisions: readonly Revision[],
+  commit: PastCommit,
+  releaseTime: string,
+): Revision | undefined {
+  const applies = appliesUpTo(revisions, commit);
+  const atCommit = applies.filter(({ provenance }) => provenance.commit?.id === commit.id);
+  // Uncommitted work on that very commit came after it. On an earlier one, it may be what was committed.
+  const exact = atCommit.findLast(({ provenance }) => !provenance.uncommitted);
+  const earlier = applies.findLast((it) => !atCommit.includes(it));
+  if (exact || !earlier) return exact ?? atCommit[0];
+  const rollback = revisions.findLast(
+    (it) =>
+      it.number > earlier.number &&
+      it.time <= releaseTime &&
+      it.outcome === 'deployed' &&
+      restoredBy(it),
+  );
+  const restored = rollback && originalOf(revisions, rollback);
+  return restored && restored.number < earlier.number ? restored : earlier;
+}
+
+/** A release is all that one run applied, together with the other applies of that commit. */
+export function isSameRelease(left: Revision, right: Revision): boolean {
+  const commitOf = ({ provenance }: Revision): string | undefined =>
+    provenance.uncommitted ? undefined : provenance.commit?.id;
+  const isSameRun = left.runId !== undefined && left.runId === right.runId;
+  return (
+    left === right ||
+    isSameRun ||
+    (commitOf(left) !== undefined && commitOf(left) === commitOf(right))
+  );
 }
 
 export function noRevision(reason: string, revisions: readonly Revision[]): DiagnosticError {

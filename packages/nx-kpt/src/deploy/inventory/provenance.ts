@@ -11,8 +11,8 @@ export interface Provenance {
   readonly ancestors?: string;
   /** The id of the repository's first commit, which a shallow clone does not know. */
   readonly repository?: string;
-  /** A digest of the address that the repository was cloned from. */
-  readonly remote?: string;
+  /** A digest of the address of each of its remotes. */
+  readonly remotes?: string;
   /** Set if the package had uncommitted or git-ignored changes. It is the id of that checkout. */
   readonly uncommitted?: string;
   /** The package's folder. */
@@ -26,7 +26,7 @@ export interface Provenance {
 const TEXT_FIELDS = [
   'ancestors',
   'repository',
-  'remote',
+  'remotes',
   'uncommitted',
   'folder',
   'context',
@@ -54,7 +54,7 @@ export function parseProvenance(annotations: Annotations): Provenance {
   };
 }
 
-export function shortId({ id }: Commit): string {
+export function shortId({ id }: Pick<Commit, 'id'>): string {
   return id.slice(0, 12);
 }
 

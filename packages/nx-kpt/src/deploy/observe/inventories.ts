@@ -152,7 +152,7 @@ function refuseOtherRepository(
     {
       at: { file: 'nx.json' },
       remedy:
-        'Give this workspace a name of its own, with the plugin option "workspaceId". If the package has moved to this repository, take it over with --adopt.',
+        'Give this workspace a name of its own, with the plugin option "workspaceId". If the package has moved to this repository, take it over with --adopt. If this is a fork, add the original as a remote.',
     },
   );
 }

@@ -11,13 +11,12 @@ import type { Checkout, OtherPackages } from './other-packages.ts';
 /** Why objects are deleted. Each guard says on which occasions it holds. */
 export type Occasion = 'prune' | 'rollback' | 'undo' | 'destroy' | 'orphans' | 'replace' | 'hook';
 
-const FORCE = '--force-prune deletes it';
-const FETCH_HISTORY = 'this clone is shallow and needs its history (git fetch --unshallow)';
+const FETCH_HISTORY = 'this shallow clone cannot tell without its history (git fetch --unshallow)';
 
 /**
  * For each of some entries that this checkout cannot show to be its own to delete, by its key, the
- * reason. A prune needs git's history to show the object removed. `destroy` names the package and a
- * rollback names the revision, so those need only be of the same repository and the same history.
+ * reason. A prune needs git's history to show the object removed. A rollback may delete what the
+ * last apply declared, and `destroy` all that its inventory lists.
  */
 export async function findUnproven(
   { checkout }: OtherPackages,
@@ -31,41 +30,53 @@ export async function findUnproven(
   for (const inventory of occasion === 'undo' ? [] : inventories) {
     const own = inventory.entries.filter((entry) => asked.has(identityKey(entry)));
     for (const [applied, group] of groupBy(own, (entry) => provenanceOfEntry(inventory, entry))) {
-      const repository = checkout.repositoryOf(applied);
-      const isNamed =
-        occasion === 'destroy'
-          ? repository === 'same'
-          : occasion === 'rollback' && applied === inventory.provenance;
-      if (isNamed && repository !== 'other') continue;
-      const mayBeSeen = repository !== 'other' && (occasion === 'prune' || occasion === 'orphans');
+      const doubt = await findDoubt(checkout, unit, applied, occasion);
+      const needsRemoval = occasion === 'prune' || occasion === 'orphans';
+      if (
+        doubt === undefined &&
+        !needsRemoval &&
+        (occasion === 'destroy' || applied === inventory.provenance)
+      )
+        continue;
+      const owner = inventory.owner ?? unit.inventory.owner;
       const seen = new Set(
-        mayBeSeen
-          ? await checkout.seenRemoved(
-              applied,
-              inventory.owner ?? unit.inventory.owner,
-              group,
-              unit.cluster.context.namespace,
-            )
+        doubt === undefined && needsRemoval
+          ? await checkout.seenRemoved(applied, owner, group, unit.cluster.context.namespace)
           : [],
       );
-      const reason = explain(checkout, applied, repository, occasion);
+      const reason = `${doubt ?? explainUnseen(checkout, applied, occasion)}; --force-prune deletes it`;
       for (const entry of group) if (!seen.has(entry)) reasons.set(identityKey(entry), reason);
     }
   }
   return reasons;
 }
 
-function explain(
+/** Why nothing of an earlier apply may be deleted, whatever git's history shows of its objects. */
+async function findDoubt(
   checkout: Checkout,
+  { scope }: DeployUnit,
   applied: Provenance,
-  repository: 'same' | 'other' | 'unknown',
   occasion: Occasion,
-): string {
-  if (repository === 'other') return `another repository applied it; ${FORCE}`;
+): Promise<string | undefined> {
+  const repository = checkout.repositoryOf(applied);
   const source = `it was applied from ${describeProvenance(applied)}`;
-  if (occasion === 'rollback') return `${source}, and is no part of what is rolled back; ${FORCE}`;
-  if (checkout.isShallow()) return `${source}, and ${FETCH_HISTORY}; ${FORCE}`;
-  return `${source}, and this checkout has not seen ${occasion === 'destroy' ? 'that commit' : 'it removed'}; ${FORCE}`;
+  if (repository === 'other') return 'another repository applied it';
+  if (repository === 'unknown')
+    return checkout.isShallow()
+      ? `${source}, and ${FETCH_HISTORY}`
+      : `${source}, in a clone with other remotes`;
+  // An instance is destroyed from the main branch, which never had its commit.
+  const isOlder =
+    occasion === 'destroy' &&
+    scope.instance === undefined &&
+    (await checkout.standingTo(applied)) === 'behind';
+  return isOlder ? `${source}, and this checkout is older than that` : undefined;
+}
+
+function explainUnseen(checkout: Checkout, applied: Provenance, occasion: Occasion): string {
+  const source = `it was applied from ${describeProvenance(applied)}`;
+  if (occasion === 'rollback') return `${source}, and is no part of what is rolled back`;
+  return `${source}, and ${checkout.isShallow() ? FETCH_HISTORY : 'this checkout has not seen it removed'}`;
 }
 
 /** The same for entries that some package still declares, and that only a kubeconfig's default namespace has left behind. */

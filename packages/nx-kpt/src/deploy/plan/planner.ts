@@ -37,7 +37,13 @@ export function draftPlan(
     if (observation.reservations.has(declared.key))
       return { ...base, action: 'use', live, ownership: { previous: [], sharedWith: [] } };
     const isIdle = isHook(declared) || (isRunOnce(declared) && isRollback(observation));
-    if (isIdle) return idleStep(observation, base);
+    const isLeftRunning =
+      isRollback(observation) && live && observation.steps.get(declared.key)?.started;
+    if (isIdle)
+      return {
+        ...idleStep(observation, base),
+        irreversible: isLeftRunning ? 'it has started, and is left to end' : undefined,
+      };
     if (hasRun(observation, declared)) {
       const step = idleStep(observation, base);
       const isLeftFailed = step.action === 'skip' && readinessOf(live).state === 'failed';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { dirname, join, posix } from 'node:path';
+import { dirname, isAbsolute, join, posix } from 'node:path';
 import { Declarations } from '../../deploy/desired/declarations.ts';
 import { type InventoryOwner, shortDigest } from '../../deploy/inventory/inventory.ts';
 import type { Provenance } from '../../deploy/inventory/provenance.ts';
@@ -51,17 +51,16 @@ export class GitCheckout implements Checkout {
     return kept ?? shortDigest(`${hostname()} ${this.#workspace.root}`);
   });
 
-  /** The same for the SSH and the HTTPS address of one repository. */
-  readonly #remote = lazy(() => {
-    const url = this.#folders()?.remotes[0]?.toLowerCase();
-    return (
-      url &&
-      shortDigest(
-        url
-          .replace(/^\w+:\/\/|^[^/]*@/, '')
-          .replace(/^[^/]*@|(\.git)?\/*$/g, '')
-          .replace(/:(\d+\/)?/, '/'),
-      )
+  /** A clone of a local checkout counts as having that one's remotes too. */
+  readonly #remotes = lazy(() => {
+    const urls = this.#folders()?.remotes ?? [];
+    const folders = urls
+      .map((url) => url.replace(/^file:\/\//, ''))
+      .filter((path) => isAbsolute(path) && existsSync(join(path, '.git')));
+    return unique(
+      [...urls, ...folders.flatMap((folder) => findCheckout(folder)?.remotes ?? [])].map(
+        digestOfRemote,
+      ),
     );
   });
 
@@ -89,7 +88,7 @@ export class GitCheckout implements Checkout {
     return {
       ...head,
       repository: history?.firstCommit(),
-      remote: this.#remote(),
+      remotes: this.#remotes().join(' ') || undefined,
       uncommitted: isCommitted ? undefined : this.#id(),
       folder: project.root,
     };
@@ -99,16 +98,18 @@ export class GitCheckout implements Checkout {
     return this.history()?.isShallow() ?? false;
   }
 
-  repositoryOf({ commit, repository, remote }: Provenance): 'same' | 'other' | 'unknown' {
-    if (repository === undefined && remote === undefined) return 'same';
+  repositoryOf({ commit, repository, remotes }: Provenance): 'same' | 'other' | 'unknown' {
+    if (repository === undefined && remotes === undefined) return 'same';
     const history = this.history();
-    const [ownRepository, ownRemote] = [history?.firstCommit(), this.#remote()];
-    const isSameRemote = remote && ownRemote ? remote === ownRemote : undefined;
-    const isSameStart = repository && ownRepository ? repository === ownRepository : undefined;
-    // Repositories that were cloned from one template start alike, and differ in their remote.
-    if (isSameRemote ?? isSameStart) return 'same';
-    if (commit && history?.has(commit.id)) return 'same';
-    return isSameStart === false ? 'other' : 'unknown';
+    const [firstCommit, ownRemotes] = [history?.firstCommit(), this.#remotes()];
+    const hasCommit = (): boolean => commit !== undefined && history?.has(commit.id) === true;
+    if (remotes !== undefined && ownRemotes.length > 0) {
+      if (ownRemotes.some((it) => remotes.includes(it))) return 'same';
+      // A repository that has moved looks just like a second one that was cloned from the same template.
+      return !commit || hasCommit() || this.isShallow() ? 'unknown' : 'other';
+    }
+    if ((repository !== undefined && repository === firstCommit) || hasCommit()) return 'same';
+    return repository !== undefined && firstCommit !== undefined ? 'other' : 'unknown';
   }
 
   async standingTo(applied: Provenance): Promise<Standing> {
@@ -123,7 +124,10 @@ export class GitCheckout implements Checkout {
   ): Promise<readonly Identity[]> {
     const history = this.history();
     const isAhead = (await this.standingTo(applied)) === 'ahead';
-    if (isAhead && applied.uncommitted === undefined) return objects;
+    // An earlier release recorded a commit, but not whether that was all that it applied.
+    const isCommitted =
+      applied.uncommitted === undefined && (applied.folder !== undefined || !applied.commit);
+    if (isAhead && isCommitted) return objects;
 
     // What this checkout applied uncommitted it has removed itself, unless it went to another branch.
     const isOwn = isAhead && applied.uncommitted === this.#id();
@@ -171,8 +175,17 @@ export class GitCheckout implements Checkout {
       ...folders.flatMap(foldersAbove).map((folder) => `:(glob)${posix.join(folder, '*.y*ml')}`),
     ];
     const changed = isBounded ? history.commitsBeforeChanges(base, paths, MAX_EARLIER_RENDERS) : [];
-    return unique([...changed, base ?? [], head].flat());
+    return unique([base ?? [], ...changed, head].flat());
   }
+}
+
+/** Is the same for the SSH and the HTTPS address of one repository. */
+function digestOfRemote(url: string): string {
+  const place = url
+    .toLowerCase()
+    .replace(/^(\w+:\/\/)?([^/]*@)?/, '')
+    .replace(/(\.git)?\/*$/, '');
+  return shortDigest(place.replace(/:(\d+\/)?/, '/'));
 }
 
 /** Gives nothing where git's folder cannot be written to. */

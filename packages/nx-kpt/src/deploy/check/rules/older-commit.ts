@@ -3,7 +3,7 @@ import { KPTFILE } from '../../../package/kptfile.ts';
 import { DiagnosticError, formatLocation } from '../../../support/diagnostic.ts';
 import { joinPath } from '../../../support/paths.ts';
 import { findReturningContent } from '../../history/taken-away.ts';
-import { describeCommit } from '../../inventory/provenance.ts';
+import { shortId } from '../../inventory/provenance.ts';
 import type { Observation } from '../../observe/observation.ts';
 import type { Check } from './rule.ts';
 
@@ -16,7 +16,7 @@ export const olderCommit: Check = ({ plan, options }) => {
 };
 
 export function describeDowngrade({ from, to }: NonNullable<Observation['downgrade']>): string {
-  return `this checkout is at commit ${describeCommit(to)}, which is older than the commit last applied, ${describeCommit(from)}.`;
+  return `this checkout is at commit ${shortId(to)}, which is older than the commit last applied, ${shortId(from)}.`;
 }
 
 /** Refuses to put back, without `--reapply`, a change that a rollback took away. */

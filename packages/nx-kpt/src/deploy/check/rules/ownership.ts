@@ -1,4 +1,4 @@
-import { describeIdentity } from '../../../kubernetes/object.ts';
+import { describeIdentity, isNamespace } from '../../../kubernetes/object.ts';
 import { DiagnosticError } from '../../../support/diagnostic.ts';
 import { declaredTwice } from '../../desired/declarations.ts';
 import { describeOtherOwner } from '../../plan/ownership.ts';
@@ -54,7 +54,11 @@ export const reservedObject: Check = ({ plan }) =>
     const reservation = plan.observation.reservations.get(manifest.key);
     if (!reservation || (manifest.lifecycle && reservation.isListed)) return [];
     if (live && !plan.dryRunResults.get(step)?.isChange) return [];
-    const relation = reservation.isListed ? 'belongs to' : 'is in a namespace that is used by';
+    const relation = reservation.isListed
+      ? 'belongs to'
+      : isNamespace(manifest.object)
+        ? 'is used by'
+        : 'is in a namespace that is used by';
     const { instance = '' } = plan.observation.unit.scope;
     const error = new DiagnosticError(
       'instance-touches-environment',
