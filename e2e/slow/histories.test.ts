@@ -1,7 +1,7 @@
-import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { GUARDS } from '../../packages/nx-kpt/src/deploy/plan/deletion.ts';
 import { unprovenRemoval } from '../../packages/nx-kpt/src/deploy/plan/guards/not-removed.ts';
+import { PREVIEW } from '../../packages/nx-kpt/src/deploy/testing/histories/objects.ts';
 import { play } from '../../packages/nx-kpt/src/deploy/testing/histories/play.ts';
 import { THEMES, histories } from '../../packages/nx-kpt/src/deploy/testing/histories/steps.ts';
 import { describeWithCluster } from '../support/cluster.ts';
@@ -22,19 +22,41 @@ const DATABASES = {
 
 const SEED = Number(process.env.HISTORY_SEED ?? 12);
 
-/**
- * Few histories fit in the time, so each is the first that has some steps in this order, after a first
- * apply. A killed apply is one that gets as far as its writes.
- */
-function historyWith(theme, ...wanted) {
-  const hasAll = ({ steps }) =>
-    isDeepStrictEqual(steps[0], { type: 'apply', scope: 'prod' }) &&
-    steps.reduce((found, step) => found + Number(wanted[found]?.(step) ?? false), 0) ===
-      wanted.length;
-  return fc.sample(histories(THEMES[theme], 4, 3).filter(hasAll), {
-    seed: SEED,
-    numRuns: 1,
-  })[0];
+const apply = (fields?) => ({ type: 'apply', scope: 'prod', ...fields });
+const edit = (type, name, folder?) => ({ type, name, folder });
+
+/** Few histories fit in the time, so each has an opening that is sure to bring its theme's actor in. */
+const OPENINGS = {
+  moves: [apply(), edit('move', 'fir', 'b'), apply({ hidden: 'fir' }), apply({ killedAfter: 10 })],
+  branches: [edit('put', 'fir', 'a'), apply(), apply({ from: 'branch' })],
+  repositories: [
+    apply(),
+    apply({ from: 'other' }),
+    { type: 'orphans', scope: 'prod', from: 'other' },
+  ],
+  previews: [
+    apply({ scope: PREVIEW }),
+    apply(),
+    apply({ scope: PREVIEW }),
+    edit('remove', 'disk'),
+    apply(),
+  ],
+  data: [apply(), { type: 'fill' }, edit('remove', 'key'), edit('remove', 'db'), apply()],
+  users: [apply(), { type: 'fill' }, edit('remove', 'ivy'), edit('remove', 'fir'), apply()],
+  jobs: [
+    apply(),
+    edit('put', 'job', 'a'),
+    apply(),
+    { type: 'expire' },
+    { type: 'rollback', scope: 'prod', folders: ['a'] },
+    edit('move', 'job', 'b'),
+    apply({ reapply: true }),
+  ],
+};
+
+function historyOf(theme, opening = OPENINGS[theme]) {
+  const [{ names, steps }] = fc.sample(histories(THEMES[theme], 3, 3), { seed: SEED, numRuns: 1 });
+  return { names, steps: [...opening, ...steps] };
 }
 
 async function inProcess(workspace, target, options) {
@@ -48,50 +70,15 @@ describeWithCluster('seeded histories', (cluster) => {
     await cluster.kubectl(`wait --for=condition=Established crd/${DATABASES.metadata.name}`);
   });
 
-  const step =
-    (type, fields = {}) =>
-    (it) =>
-      Object.entries({ type, ...fields }).every(([key, value]) => it[key] === value);
-  const apply = (fields?) => step('apply', { scope: 'prod', killedAfter: undefined, ...fields });
-  const whole = (fields?) => apply({ folders: undefined, hidden: undefined, ...fields });
-  const killed = (it) => it.type === 'apply' && it.killedAfter > 8;
-  const staleBranch = [
-    step('put', { from: 'main', name: 'fir' }),
-    whole({ from: 'main' }),
-    whole({ from: 'branch' }),
-  ];
-
-  test.each([
-    ['moves and a kill', 'moves', [step('move'), killed]],
-    ['a sparse checkout', 'moves', [step('move', { name: 'fir' }), apply({ hidden: 'fir' })]],
-    ['a stale branch', 'branches', staleBranch],
-    [
-      'a second repository',
-      'repositories',
-      [whole({ from: 'other' }), step('orphans', { from: 'other' })],
-    ],
-    [
-      'a preview',
-      'previews',
-      [whole({ scope: 'pr-1' }), step('remove', { name: 'disk' }), whole()],
-    ],
-    [
-      'a controller that fills objects',
-      'data',
-      [step('fill'), step('remove', { name: 'key' }), whole({ pruneProtected: undefined })],
-    ],
-    ['a Job', 'jobs', [step('put', { name: 'job' }), killed, step('expire'), step('rollback')]],
-  ])('one with %s breaks no rule, and converges', (title, theme, wanted) =>
-    HistorySite.with(cluster, title.toLowerCase().replaceAll(' ', '-'), inProcess, (site) =>
-      play(historyWith(theme, ...wanted), site),
-    ),
+  test.each(Object.keys(OPENINGS))('one of %s breaks no rule, and converges', (theme) =>
+    HistorySite.with(cluster, theme, inProcess, (site) => play(historyOf(theme), site)),
   );
 
   test('the stale branch does break a rule without the guard against it', async () => {
     const index = GUARDS.findIndex(([guard]) => guard === unprovenRemoval);
     const [row] = GUARDS.splice(index, 1);
     const played = HistorySite.with(cluster, 'unguarded', inProcess, (site) =>
-      play(historyWith('branches', ...staleBranch), site),
+      play(historyOf('branches'), site),
     ).finally(() => GUARDS.splice(index, 0, row));
     await expect(played).rejects.toThrow('that the checkout has not seen removed');
   });
@@ -106,7 +93,7 @@ describeWithCluster('seeded histories', (cluster) => {
     };
     return HistorySite.with(cluster, 'daemon', throughNx, async (site) => {
       try {
-        await play(historyWith('moves', step('rename'), step('remove')), site);
+        await play(historyOf('moves', []), site);
       } finally {
         await site.workspaces.get('main')?.start('daemon --stop', daemon);
       }
