@@ -92,7 +92,10 @@ function fieldsOf(theme) {
       folders: sometimes(folders, 3),
       reapply: flag(2),
       ...(names.includes('job') && { jobsFail: flag(6) }),
-      ...(names.includes('moss') && { contextNamespace: sometimes(fc.constant('elsewhere'), 4) }),
+      ...(names.includes('moss') && {
+        contextNamespace: sometimes(fc.constant('elsewhere'), 4),
+        forcePrune: flag(2),
+      }),
     },
     orphans: { ...prune, hidden },
     destroy: { ...run, folders },
