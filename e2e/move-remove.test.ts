@@ -132,6 +132,27 @@ describe('remove', () => {
     expect(workspace.exists('apps/base')).toBe(false);
   });
 
+  test('it deletes nothing that git could not bring back', async () => {
+    const workspace = new TestWorkspace(
+      kptPackage('apps/a', { 'map.yaml': configMap('a'), '.gitignore': '*.agekey\n' }),
+    ).commit();
+    workspace.write({
+      'apps/a/prod.agekey': 'only-copy',
+      'apps/a/NOTES.md': 'draft',
+      'apps/a/map.yaml': configMap('edited'),
+    });
+    expect(await workspace.nxFails('generate nx-kpt:remove apps/a')).toContain('apps/a/map.yaml');
+    expect(workspace.exists('apps/a/Kptfile')).toBe(true);
+
+    workspace.git('commit', '--all', '--message=edit');
+    expect(await workspace.nx('generate nx-kpt:remove apps/a')).toContain('apps/a/prod.agekey');
+    expect(
+      ['Kptfile', 'map.yaml', 'prod.agekey', '.gitignore', 'NOTES.md'].filter((it) =>
+        workspace.exists(`apps/a/${it}`),
+      ),
+    ).toEqual(['prod.agekey', '.gitignore', 'NOTES.md']);
+  });
+
   test("it leaves a service's own files", async () => {
     const workspace = new TestWorkspace(service).commit();
     await workspace.nx('generate nx-kpt:remove svc');

@@ -45,6 +45,27 @@ describeWithCluster(
       expect((await second.get('configmap/flag')).data).toEqual({ key: 'new' });
     });
 
+    test('makes a package that has moved to another cluster an orphan on the old one', async () => {
+      const workspace = onBoth({
+        ...one('emigrant'),
+        ...kptPackage('apps/stays', { 'a.yaml': configMap('resident') }),
+      }).commit();
+      await workspace.run('apply');
+      await workspace.run('apply', { context: '123' });
+      expect(await workspace.run('orphans', { context: '123' })).toContain('No orphans.');
+      const stale = workspace.clone();
+
+      workspace.write(one('emigrant', { annotations: { 'nx-kpt.dev/context': '123' } })).commit();
+      await workspace.run('apply');
+      expect(await stale.run('orphans', { context: '123', delete: true })).toContain('No orphans.');
+      expect(await workspace.run('apply')).toMatch(/warning: .* no longer deploys apps-one/);
+      await workspace.run('orphans', { delete: true });
+      expect([await whereIs('emigrant'), await whereIs('resident')]).toEqual([
+        [false, true],
+        [true, true],
+      ]);
+    });
+
     test('keeps a dry run dry for the packages that go first', async () => {
       const workspace = onBoth({ ...one('dry'), ...kptPackage('apps/one/child') });
       await workspace.nx('apply apps-one-child --dry-run=server');

@@ -54,6 +54,16 @@ describe('a history that the search has found', () => {
       'moss',
       [{ ...apply, contextNamespace: 'elsewhere' }, move('moss', 'b')],
     ],
+    [
+      'an object with no namespace survives that after a sparse apply too',
+      'moss',
+      [
+        apply,
+        { ...apply, contextNamespace: 'elsewhere', hidden: 'moss' },
+        move('moss', 'b'),
+        { ...apply, contextNamespace: 'elsewhere' },
+      ],
+    ],
   ])('%s', check);
 });
 

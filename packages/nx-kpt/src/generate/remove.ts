@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { describeObject } from '../kubernetes/object.ts';
 import { findCheckout } from '../package/checkout.ts';
 import { isManifestName } from '../package/listing.ts';
@@ -5,6 +6,7 @@ import type { Sources } from '../package/sources.ts';
 import { MetadataRenderer } from '../render/metadata-render.ts';
 import { filterAsync, unique } from '../support/collections.ts';
 import { DiagnosticError, attemptAsync, formatLocation } from '../support/diagnostic.ts';
+import { foldersAbove } from '../support/paths.ts';
 import { count } from '../support/words.ts';
 import { Git } from '../upstream/git/run.ts';
 import { ignoredAndUnpulled, readStatus } from '../workspace/checkout/uncommitted.ts';
@@ -61,7 +63,12 @@ export async function removePackage(tree: FileTree, request: RemoveRequest): Pro
   const apps = await filterAsync(removed, async (each) => !(await analysis.isLibrary(each)));
   if (apps.length > 0) tree.warn(await describeDeployed(analysis, apps));
 
-  for (const file of contents.files) if (!unsaved.includes(file)) tree.delete(file);
+  // A file that stays must stay ignored too, or the next commit would publish it.
+  const ignoreFiles = unsaved
+    .flatMap(foldersAbove)
+    .map((folder) => posix.join(folder, '.gitignore'));
+  const staying = new Set([...unsaved, ...ignoreFiles]);
+  for (const file of contents.files) if (!staying.has(file)) tree.delete(file);
   if (unsaved.length > 0)
     tree.warn(
       [

@@ -3,6 +3,7 @@ import { unique } from '../../support/collections.ts';
 import { fieldsOf, isOurs, managerEntriesOf } from '../fields/managers.ts';
 import { entryDigest, provenanceOfEntry } from '../inventory/inventory.ts';
 import type { Edit } from '../inventory/store.ts';
+import { isInFormerNamespace } from '../observe/unproven.ts';
 import { fieldDigest, sharedDigest } from '../plan/digests.ts';
 import { type Plan, isRollback } from '../plan/plan.ts';
 import type { RolloutState } from './rollout.ts';
@@ -39,17 +40,22 @@ export function openingEdit(plan: Plan): Edit {
  * An entry that this checkout has not seen removed goes on naming the apply that last declared it.
  * Otherwise the next run from here would take it for its own.
  */
-function keptFromOf({ observation: { inventories, manifests, removal } }: Plan): Edit['keptFrom'] {
+function keptFromOf({
+  observation: { unit, inventories, manifests, removal },
+}: Plan): Edit['keptFrom'] {
   const own = inventories.current;
   if (!own || removal.occasion === 'undo') return undefined;
   const declared = new Set(manifests.map(({ key }) => key));
   const decided = new Set(removal.entries.map(identityKey));
-  const isKept = (key: string): boolean =>
-    !declared.has(key) && (!decided.has(key) || removal.unproven.has(key));
+  const isKept = (entry: Identity): boolean => {
+    const key = identityKey(entry);
+    if (declared.has(key)) return false;
+    return !decided.has(key) || removal.unproven.has(key) || isInFormerNamespace(unit, own, entry);
+  };
   return new Map(
     own.entries.map((entry) => [
       entryDigest(entry),
-      isKept(identityKey(entry)) ? provenanceOfEntry(own, entry) : undefined,
+      isKept(entry) ? provenanceOfEntry(own, entry) : undefined,
     ]),
   );
 }

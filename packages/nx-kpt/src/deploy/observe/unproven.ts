@@ -1,7 +1,7 @@
 import { type Identity, identityKey } from '../../kubernetes/object.ts';
 import { groupBy } from '../../support/collections.ts';
 import { formatLocation } from '../../support/diagnostic.ts';
-import { provenanceOfEntry } from '../inventory/inventory.ts';
+import { type Inventory, provenanceOfEntry } from '../inventory/inventory.ts';
 import { type Provenance, describeProvenance } from '../inventory/provenance.ts';
 import type { DeployUnit } from '../unit.ts';
 import type { ClusterPackages } from './cluster-packages.ts';
@@ -81,16 +81,14 @@ function explainUnseen(checkout: Checkout, applied: Provenance, occasion: Occasi
 
 /** The same for entries that some package still declares, and that only a kubeconfig's default namespace has left behind. */
 export function findMisplaced(
-  { cluster }: DeployUnit,
+  unit: DeployUnit,
   { inventories }: InventorySet,
   packages: ClusterPackages,
 ): [key: string, reason: string][] {
   if (packages.readable.length === 0) return [];
   return inventories.flatMap((inventory) =>
     inventory.entries.flatMap((entry) => {
-      const { namespace } = provenanceOfEntry(inventory, entry);
-      const hasChanged = entry.namespace === namespace && namespace !== cluster.context.namespace;
-      const resource = hasChanged && packages.findUnplaced(entry);
+      const resource = isInFormerNamespace(unit, inventory, entry) && packages.findUnplaced(entry);
       return resource
         ? [
             [
@@ -101,4 +99,14 @@ export function findMisplaced(
         : [];
     }),
   );
+}
+
+/** Whether an entry is in what was the kubeconfig's default namespace when it was applied, and no longer is. */
+export function isInFormerNamespace(
+  { cluster }: DeployUnit,
+  inventory: Inventory,
+  entry: Identity,
+): boolean {
+  const { namespace } = provenanceOfEntry(inventory, entry);
+  return entry.namespace === namespace && namespace !== cluster.context.namespace;
 }

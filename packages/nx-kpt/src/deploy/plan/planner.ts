@@ -45,9 +45,9 @@ export function draftPlan(
         irreversible: isLeftRunning ? 'it has started, and is left to end' : undefined,
       };
     if (hasRun(observation, declared)) {
-      const step = idleStep(observation, base);
-      const isLeftFailed = step.action === 'skip' && readinessOf(live).state === 'failed';
-      return isLeftFailed ? { ...step, action: 'discard' } : step;
+      const isLeftFailed =
+        ownership.sharedWith.length === 0 && readinessOf(live).state === 'failed';
+      return isLeftFailed ? { ...base, action: 'discard', live } : idleStep(observation, base);
     }
     const successDigest = declared.lifecycle?.digest;
     if (!live) return { ...base, action: 'create', successDigest };
