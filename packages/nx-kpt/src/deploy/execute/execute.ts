@@ -1,4 +1,4 @@
-import { type Identity, identityKey } from '../../kubernetes/object.ts';
+import type { Identity } from '../../kubernetes/object.ts';
 import type { SecretMasker } from '../../secrets/masker.ts';
 import type { CheckedPlan } from '../check/check.ts';
 import { isHook } from '../desired/manifests.ts';
@@ -93,13 +93,10 @@ async function applyAndPrune(
   await rollout.waitFor(manifests);
 
   const removals = await confirmRemovals(plan, progress, options);
-  await executeRemovals(unit, inventories.inventories, removals, 'pruned', options);
-  // A Job that was deleted before it ended has not succeeded, and may run again.
-  for (const { action, identity } of removals.steps) {
-    const key = identityKey(identity);
-    if (action === 'delete' && rollout.log.startedStep({ key }))
-      await rollout.log.setStarted({ key }, undefined);
-  }
+  await rollout.log.whileDeleting(
+    removals.steps.filter(({ action }) => action === 'delete'),
+    () => executeRemovals(unit, inventories.inventories, removals, 'pruned', options),
+  );
   await emptyFormerInventories(plan, removals.forgotten, options);
   return removals.forgotten;
 }

@@ -1,3 +1,5 @@
+import { identityKey } from '../../kubernetes/object.ts';
+import { mapAsync } from '../../support/collections.ts';
 import { DiagnosticError, attemptAsync } from '../../support/diagnostic.ts';
 import { valueAt } from '../../yaml/value.ts';
 import type { Manifest } from '../desired/manifests.ts';
@@ -6,6 +8,7 @@ import type { Edit, WriteOptions } from '../inventory/store.ts';
 import { uidOf } from '../model/live.ts';
 import type { Observation } from '../observe/observation.ts';
 import { settle } from '../observe/steps.ts';
+import type { Removal } from '../plan/plan.ts';
 import type { Applied } from '../requests/server-side-apply.ts';
 import type { DeployUnit } from '../unit.ts';
 
@@ -23,7 +26,7 @@ export class StepLog {
     this.#options = options;
   }
 
-  startedStep({ key }: Pick<Manifest, 'key'>): StartedStep | undefined {
+  startedStep({ key }: Manifest): StartedStep | undefined {
     return this.#records.get(key)?.started;
   }
 
@@ -71,6 +74,24 @@ export class StepLog {
     if (digest !== undefined) await this.#write([[manifest.key, withSuccess(record, digest)]]);
   }
 
+  /** Around a prune, records the started Jobs that it takes: those that have succeeded, and those that it stops. */
+  async whileDeleting(removals: readonly Removal[], prune: () => Promise<void>): Promise<void> {
+    const started = removals.flatMap(({ identity, live }) => {
+      const record = this.#records.get(identityKey(identity));
+      return record?.started ? { identity, live, record } : [];
+    });
+    const ended = await mapAsync(
+      started,
+      async ({ identity, live, record }) =>
+        [identityKey(identity), await settle(this.#unit.cluster, identity, record, live)] as const,
+    );
+    if (ended.length > 0) await this.#write(ended);
+    await prune();
+    // A Job that was stopped has not succeeded, and may run again.
+    if (ended.length > 0)
+      await this.#write(ended.map(([key, { done, past }]) => [key, { done, past }]));
+  }
+
   /** Records the content of all hooks, and that their install or upgrade is over. */
   finishHooks(hooks: readonly Manifest[]): Promise<void> {
     const records = hooks.map(
@@ -80,7 +101,7 @@ export class StepLog {
     return this.#write(records, { pendingHooks: undefined });
   }
 
-  setStarted({ key }: Pick<Manifest, 'key'>, started: StartedStep | undefined): Promise<void> {
+  setStarted({ key }: Manifest, started: StartedStep | undefined): Promise<void> {
     return this.#write([[key, { ...(this.#records.get(key) ?? NO_RECORD), started }]]);
   }
 

@@ -68,8 +68,8 @@ export interface Checkout {
     objects: readonly Identity[],
     defaultNamespace: string,
   ): Promise<readonly Identity[]>;
-  /** Whether the clone lacks its older history. */
-  isShallow(): boolean;
+  /** Why git's history cannot be read whole here, if it cannot, with the remedy. */
+  historyProblem(): string | undefined;
 }
 
 /** A package that the repository has, and of which this checkout shows only a part, or nothing. */

@@ -11,8 +11,6 @@ import type { Checkout, OtherPackages } from './other-packages.ts';
 /** Why objects are deleted. Each guard says on which occasions it holds. */
 export type Occasion = 'prune' | 'rollback' | 'undo' | 'destroy' | 'orphans' | 'replace' | 'hook';
 
-const FETCH_HISTORY = 'this shallow clone cannot tell without its history (git fetch --unshallow)';
-
 /**
  * For each of some entries that this checkout cannot show to be its own to delete, by its key, the
  * reason. A prune needs git's history to show the object removed. A rollback may delete what the
@@ -62,9 +60,7 @@ async function findDoubt(
   const source = `it was applied from ${describeProvenance(applied)}`;
   if (repository === 'other') return 'another repository applied it';
   if (repository === 'unknown')
-    return checkout.isShallow()
-      ? `${source}, and ${FETCH_HISTORY}`
-      : `${source}, in a clone with other remotes`;
+    return `${source}, and ${checkout.historyProblem() ?? 'from a clone with other remotes'}`;
   // An instance is destroyed from the main branch, which never had its commit.
   const isOlder =
     occasion === 'destroy' &&
@@ -76,7 +72,7 @@ async function findDoubt(
 function explainUnseen(checkout: Checkout, applied: Provenance, occasion: Occasion): string {
   const source = `it was applied from ${describeProvenance(applied)}`;
   if (occasion === 'rollback') return `${source}, and is no part of what is rolled back`;
-  return `${source}, and ${checkout.isShallow() ? FETCH_HISTORY : 'this checkout has not seen it removed'}`;
+  return `${source}, and ${checkout.historyProblem() ?? 'this checkout has not seen it removed'}`;
 }
 
 /** The same for entries that some package still declares, and that only a kubeconfig's default namespace has left behind. */

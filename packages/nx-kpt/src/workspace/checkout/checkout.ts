@@ -94,6 +94,14 @@ export class GitCheckout implements Checkout {
     };
   }
 
+  historyProblem(): string | undefined {
+    if (!this.#folders()) return 'this folder is not in a git repository';
+    if (!this.#status()) return 'git is missing or refuses this checkout (git status says why)';
+    return this.isShallow()
+      ? 'this shallow clone cannot tell without its history (git fetch --unshallow)'
+      : undefined;
+  }
+
   isShallow(): boolean {
     return this.history()?.isShallow() ?? false;
   }

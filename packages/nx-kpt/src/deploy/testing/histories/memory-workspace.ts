@@ -1,9 +1,9 @@
+import { identityOf } from '../../../kubernetes/object.ts';
 import { SecretMasker } from '../../../secrets/masker.ts';
 import { createShared, groupBy, remember } from '../../../support/collections.ts';
 import { Declarations } from '../../desired/declarations.ts';
 import { pathOf } from '../../inventory/inventory.ts';
 import { InventoryStore } from '../../inventory/store.ts';
-import { identityOf } from '../../../kubernetes/object.ts';
 import { ENVIRONMENTS, manifestOf } from './objects.ts';
 import { pastOf } from './repositories.ts';
 
@@ -28,7 +28,7 @@ function checkoutAt(head, commits) {
         sinceParting.some((it) => it.objects.get(name.split('-')[0])?.folder === project),
       );
     },
-    isShallow: () => false,
+    historyProblem: () => undefined,
   };
 }
 
