@@ -44,7 +44,8 @@ describeWithCluster(
         await workspace.nx('run-many -t diff --exit-code');
 
         const output = await workspace.nx('run-many -t destroy --confirm');
-        expect(totalsIn(output)).toEqual({ deleted: OBJECTS });
+        // The CRDs of cert-manager and Istio have Helm's keep mark.
+        expect(totalsIn(output)).toEqual({ deleted: OBJECTS - 20, released: 20 });
         expect(await cluster.inventories(workspace)).toEqual({});
       }));
   },
