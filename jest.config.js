@@ -15,6 +15,8 @@ const suite = (displayName, testMatch, rest) => ({
 export default {
   testTimeout: 300_000,
   maxWorkers: 2,
+  // A worker keeps every file's modules, and the larger it is, the longer it takes to start a program.
+  workerIdleMemoryLimit: '400MB',
   globalSetup: '<rootDir>/tools/jest/set-up.js',
   globalTeardown: '<rootDir>/tools/jest/tear-down.js',
   testSequencer: '<rootDir>/tools/jest/sequencer.js',

@@ -33,6 +33,9 @@ export const isolatedEnv = {
   GIT_AUTHOR_EMAIL: 'test@example.com',
   GIT_COMMITTER_NAME: 'test',
   GIT_COMMITTER_EMAIL: 'test@example.com',
+  // Short-lived Go and Node programs spend much of their time collecting garbage.
+  GOGC: '400',
+  NODE_OPTIONS: '--max-semi-space-size=64',
   NX_DAEMON: 'false',
   // A process for each of Nx's plugins would double the time of a run. e2e/defaults keeps them.
   NX_ISOLATE_PLUGINS: 'false',
