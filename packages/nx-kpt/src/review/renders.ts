@@ -8,7 +8,7 @@ import type { Sides, Side } from './sides.ts';
 export interface RenderPair extends Place {
   readonly before: Output | DiagnosticError | undefined;
   readonly after: Output | DiagnosticError | undefined;
-  /** Whether the files' values stand in for those of builds and variables. */
+  /** Whether the files' values stand in for those of artifacts and variables. */
   readonly usesFileValues?: boolean;
 }
 

@@ -22,7 +22,7 @@ export interface Output {
   readonly context: string | undefined;
 }
 
-/** Neither reads a variable or a build's output. */
+/** Neither reads a variable or an artifact. */
 export type RuntimeValues = 'placeholder' | 'skip';
 
 /** Renders one side of a review: the workspace before the change, or after it. */

@@ -8,7 +8,7 @@ import { targetName } from './settings.ts';
 const UP_TO_VIEW = ['pull', 'set', 'render', 'view'] as const;
 
 /**
- * Whether a render without Nx could differ from Nx's: the package needs a build or a pull first, or
+ * Whether a render without Nx could differ from Nx's: the package needs an artifact or a pull first, or
  * the user has configured the targets that lead to its output.
  */
 export async function needsTasksFirst(analysis: GraphAnalysis, folder: string): Promise<boolean> {

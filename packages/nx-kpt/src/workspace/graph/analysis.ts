@@ -22,7 +22,7 @@ export class GraphAnalysis {
   readonly settings: Settings;
   /** The folders of the packages that are projects, in order. */
   readonly directories: readonly string[];
-  /** One with no environment, then one for each. They read no variable and no build's output. */
+  /** One with no environment, then one for each. They read no variable and no artifact. */
   readonly contexts: readonly [RenderContext, ...RenderContext[]];
   readonly #settingsProblem: DiagnosticError | undefined;
   readonly #projects: ReadonlySet<string>;
