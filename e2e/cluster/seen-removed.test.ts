@@ -94,6 +94,15 @@ describeWithCluster('a checkout deletes only what it has seen removed', (cluster
     expect(await exists()).toBe(true);
   });
 
+  test('work that was applied, and that only a remote branch has by now, is kept', async () => {
+    const { workspace, added, exists } = shop('pushed');
+    await workspace.write(added).run('apply');
+    workspace.commit().git('update-ref', 'refs/remotes/origin/main', 'HEAD');
+    workspace.git('reset', '--quiet', '--hard', 'HEAD~1');
+    await workspace.run('apply');
+    expect(await exists()).toBe(true);
+  });
+
   test("a branch that was reset to before main's commit has not rewritten it", async () => {
     const { workspace, added, exists } = shop('hotfix');
     await workspace.write(added).commit().run('apply');

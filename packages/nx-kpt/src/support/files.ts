@@ -132,3 +132,8 @@ export async function withTemporaryFolder<T>(action: (folder: string) => Promise
     rmSync(folder, { recursive: true, force: true });
   }
 }
+
+/** Whether an error says that a place cannot be written to, as in a read-only checkout. */
+export function isReadOnlyError(error: unknown): boolean {
+  return ['EACCES', 'EPERM', 'EROFS'].includes((error as NodeJS.ErrnoException).code ?? '');
+}

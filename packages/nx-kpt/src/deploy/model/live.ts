@@ -3,6 +3,7 @@ import {
   type KubeObject,
   OWNING_INVENTORY,
   annotationOf,
+  groupKindOf,
   groupOf,
 } from '../../kubernetes/object.ts';
 import { REMOVALS } from '../../kubernetes/removed-apis.ts';
@@ -19,7 +20,7 @@ import {
 
 const MOVED_KINDS = new Map(
   REMOVALS.flatMap(({ apiVersion, kind, replacement }) =>
-    replacement ? [[`${groupOf(apiVersion)}/${kind}`, groupOf(replacement.apiVersion)]] : [],
+    replacement ? [[groupKindOf({ apiVersion, kind }), groupOf(replacement.apiVersion)]] : [],
   ),
 );
 

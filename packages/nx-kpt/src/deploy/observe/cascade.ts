@@ -5,7 +5,7 @@ import { listIfAllowed } from '../../cluster/list.ts';
 import {
   type Identity,
   type KubeObject,
-  groupOf,
+  groupKindOf,
   isCrd,
   isNamespace,
 } from '../../kubernetes/object.ts';
@@ -49,12 +49,12 @@ export async function contentsOf(
     kinds.map((served) => cluster.list(served, namespace, options).catch(ignoring(403, 404))),
   );
 
-  const seen = new Set(kinds.filter((_, index) => lists[index]).map(nameOfKind));
+  const seen = new Set(kinds.filter((_, index) => lists[index]).map(groupKindOf));
   const unseen = listedElsewhere()
     .filter(({ group, kind }) => !seen.has(`${group}/${kind}`))
     .filter((entry) =>
       isCrd(live)
-        ? kinds.map(nameOfKind).includes(`${entry.group}/${entry.kind}`)
+        ? kinds.map(groupKindOf).includes(`${entry.group}/${entry.kind}`)
         : entry.namespace === namespace,
     );
   return [...lists.flatMap((objects) => objects ?? []), ...unseen.map(placeholderFor)];
@@ -100,10 +100,6 @@ function mayBeMissed(object: KubeObject): boolean {
     operatorFinalizersOf(object).length > 0 ||
     [RESOURCE_GROUP.kind, 'PersistentVolumeClaim'].includes(object.kind)
   );
-}
-
-function nameOfKind({ apiVersion, kind }: ServedKind): string {
-  return `${groupOf(apiVersion)}/${kind}`;
 }
 
 function placeholderFor({ group, kind, namespace, name }: Identity): KubeObject {

@@ -1,4 +1,4 @@
-import { type Identity, identityKey } from '../../kubernetes/object.ts';
+import { type Identity, type Resource, identityKey } from '../../kubernetes/object.ts';
 import { groupBy } from '../../support/collections.ts';
 import { formatLocation } from '../../support/diagnostic.ts';
 import { type Inventory, provenanceOfEntry } from '../inventory/inventory.ts';
@@ -29,21 +29,23 @@ export async function findUnproven(
     const own = inventory.entries.filter((entry) => asked.has(identityKey(entry)));
     for (const [applied, group] of groupBy(own, (entry) => provenanceOfEntry(inventory, entry))) {
       const doubt = await findDoubt(checkout, unit, applied, occasion);
-      const needsRemoval = occasion === 'prune' || occasion === 'orphans';
-      if (
-        doubt === undefined &&
-        !needsRemoval &&
-        (occasion === 'destroy' || applied === inventory.provenance)
-      )
-        continue;
       const owner = inventory.owner ?? unit.inventory.owner;
-      const seen = new Set(
-        doubt === undefined && needsRemoval
-          ? await checkout.seenRemoved(applied, owner, group, unit.cluster.context.namespace)
-          : [],
-      );
+      let proven: readonly Identity[] = [];
+      if (doubt === undefined) {
+        if (occasion === 'prune' || occasion === 'orphans')
+          proven = await checkout.seenRemoved(
+            applied,
+            owner,
+            group,
+            unit.cluster.context.namespace,
+          );
+        else if (occasion === 'destroy' || applied === inventory.provenance) proven = group;
+      }
+      const unproven = new Set(group);
+      for (const entry of proven) unproven.delete(entry);
+      if (unproven.size === 0) continue;
       const reason = `${doubt ?? explainUnseen(checkout, applied, occasion)}; --force-prune deletes it`;
-      for (const entry of group) if (!seen.has(entry)) reasons.set(identityKey(entry), reason);
+      for (const entry of unproven) reasons.set(identityKey(entry), reason);
     }
   }
   return reasons;
@@ -80,21 +82,19 @@ export function findMisplaced(
   unit: DeployUnit,
   { inventories }: InventorySet,
   packages: ClusterPackages,
-): [key: string, reason: string][] {
+): (readonly [key: string, reason: string])[] {
   if (packages.readable.length === 0) return [];
   return inventories.flatMap((inventory) =>
     inventory.entries.flatMap((entry) => {
       const resource = isInFormerNamespace(unit, inventory, entry) && packages.findUnplaced(entry);
-      return resource
-        ? [
-            [
-              identityKey(entry),
-              `${formatLocation(resource)} leaves its namespace to the context; give it one to prune this copy`,
-            ] as [string, string],
-          ]
-        : [];
+      return resource ? [[identityKey(entry), leavesItsNamespace(resource)] as const] : [];
     }),
   );
+}
+
+/** Why the copy of a resource in another namespace is kept. */
+export function leavesItsNamespace(resource: Resource): string {
+  return `${formatLocation(resource)} leaves its namespace to the context; give it one to prune this copy`;
 }
 
 /** Whether an entry is in what was the kubeconfig's default namespace when it was applied, and no longer is. */

@@ -1,4 +1,4 @@
-import { type KubeObject, groupOf } from '../../kubernetes/object.ts';
+import { type KubeObject, groupKindOf } from '../../kubernetes/object.ts';
 import { type FieldPath, type Mapping, mappingsAt, stringAt, valueAt } from '../../yaml/value.ts';
 import { mustComplete } from '../model/lifecycle.ts';
 import { isTerminating } from '../model/live.ts';
@@ -18,7 +18,7 @@ const NO_DEADLINE = 2 ** 31 - 1;
 /** An object's readiness by the rules of kstatus, as kpt and Flux do. */
 export function readinessOf(live: KubeObject | undefined): Readiness {
   if (!live) return { state: 'missing', reason: 'it is not in the cluster' };
-  const ownRule = RULES.get(`${groupOf(live.apiVersion)}/${live.kind}`) ?? readyCondition;
+  const ownRule = RULES.get(groupKindOf(live)) ?? readyCondition;
   return anyObject(live) ?? ownRule(live) ?? { state: 'ready' };
 }
 

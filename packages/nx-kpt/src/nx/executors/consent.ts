@@ -2,7 +2,7 @@ import type { ExecutorContext } from '@nx/devkit';
 import { DiagnosticError } from '../../support/diagnostic.ts';
 import { runProgram } from '../../support/program.ts';
 import { typedArguments, typedCommand } from '../plugin/run-hooks.ts';
-import { idOf } from './nx-run.ts';
+import { awaitedTaskIds } from './nx-run.ts';
 import { flagOf } from './options.ts';
 import type { TaskSpec } from './task-spec.ts';
 
@@ -21,7 +21,7 @@ const CONSENT_FLAGS = [
 const SELECTORS = /^(-p|--(projects|exclude|base|head|files|uncommitted|untracked))(=|$)/;
 
 /** The consent flags that a task was given on the command line. */
-export function consentFlagsOf({ overrides }: TaskSpec): string[] {
+function consentFlagsOf({ overrides }: TaskSpec): string[] {
   return Object.keys(overrides).filter((name) => CONSENT_FLAGS.includes(flagOf(name)));
 }
 
@@ -38,11 +38,12 @@ export function withoutConsent(spec: TaskSpec): TaskSpec {
 /** The ids of the tasks that have a consent flag only because a selected project depends on theirs. */
 export async function findUnselected(
   specs: readonly TaskSpec[],
-  { taskGraph, root }: ExecutorContext,
+  context: ExecutorContext,
 ): Promise<Set<string>> {
+  const { taskGraph, root } = context;
   const consenting = specs.filter((spec) => consentFlagsOf(spec).length > 0);
   if (consenting.length === 0 || !taskGraph) return new Set();
-  const awaited = new Set(Object.values(taskGraph.dependencies).flat().map(idOf));
+  const awaited = awaitedTaskIds(context);
   // Nx does not tell which tasks were asked for. One that no other waits for certainly was.
   const asked = new Set(
     Object.values(taskGraph.tasks).flatMap(({ id, target }) =>

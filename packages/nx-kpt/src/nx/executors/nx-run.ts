@@ -64,6 +64,15 @@ function outputsAwaitedBy(context: ExecutorContext, id: string, executor: Target
     .map((task) => folderOf(task.target.project, scopeOf(task, rawOptionsOf(task, context))));
 }
 
+/** The ids of the tasks that another task of the run waits for. */
+export function awaitedTaskIds({ taskGraph }: ExecutorContext): Set<string> {
+  return new Set(
+    Object.values(taskGraph?.dependencies ?? {})
+      .flat()
+      .map(idOf),
+  );
+}
+
 export function idOf(dependency: string | { id: string }): string {
   return typeof dependency === 'string' ? dependency : dependency.id;
 }

@@ -10,6 +10,7 @@ import type { Identity } from '../../kubernetes/object.ts';
 import { findCheckout } from '../../package/checkout.ts';
 import type { Scope } from '../../package/scope.ts';
 import { lazy, unique } from '../../support/collections.ts';
+import { isReadOnlyError } from '../../support/files.ts';
 import { foldersAbove } from '../../support/paths.ts';
 import { findProgram } from '../../support/program.ts';
 import { Git } from '../../upstream/git/run.ts';
@@ -30,7 +31,7 @@ export class GitCheckout implements Checkout {
   /** Absent outside a repository. */
   readonly history = lazy(() => {
     const { root } = this.#workspace;
-    const defaultBranch = (): string => readNxJson(root).defaultBase ?? 'main';
+    const defaultBranch = lazy(() => readNxJson(root).defaultBase ?? 'main');
     return this.#folders() && findProgram('git')
       ? new History(new Git(root), defaultBranch)
       : undefined;
@@ -204,8 +205,7 @@ function readOrCreateId(file: string): string | undefined {
     if (!existsSync(file)) appendFileSync(file, `${shortDigest(randomUUID())}\n`);
     return readFileSync(file, 'utf8').split('\n')[0] || undefined;
   } catch (error) {
-    if (['EACCES', 'EPERM', 'EROFS'].includes((error as NodeJS.ErrnoException).code ?? ''))
-      return undefined;
+    if (isReadOnlyError(error)) return undefined;
     throw error;
   }
 }

@@ -7,7 +7,7 @@ import { Fingerprinter } from '../../render/fingerprint.ts';
 import { inputsOf } from '../../render/inputs.ts';
 import { MetadataRenderer } from '../../render/metadata-render.ts';
 import { DiagnosticError, attemptAsync } from '../../support/diagnostic.ts';
-import { replaceFiles } from '../../support/files.ts';
+import { isReadOnlyError, replaceFiles } from '../../support/files.ts';
 import { type ValidationSummary, validationSummaryOf } from '../../validate/providers.ts';
 import { pluginDigest } from '../cache/plugin-digest.ts';
 import { dataPath } from '../data-folder.ts';
@@ -21,8 +21,6 @@ export interface EnvironmentObjects {
 }
 
 type Entries = Map<string, Entry>;
-
-const READ_ONLY = ['EACCES', 'EPERM', 'EROFS'];
 
 /**
  * Finds what packages provide and require, from a metadata render of each in each environment.
@@ -88,6 +86,6 @@ function writeEntries(file: string, plugin: string, entries: Entries): void {
     replaceFiles('/', [[file, JSON.stringify([[...entries], plugin])]]);
   } catch (error) {
     // A read-only checkout has a graph too. It only takes longer.
-    if (!READ_ONLY.includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
+    if (!isReadOnlyError(error)) throw error;
   }
 }

@@ -1,5 +1,5 @@
 import { identityKey } from '../../../kubernetes/object.ts';
-import { formatLocation } from '../../../support/diagnostic.ts';
+import { leavesItsNamespace } from '../../observe/unproven.ts';
 import type { Guard } from './guard.ts';
 
 /** A file that is absent from this checkout is no request to delete its objects. */
@@ -9,9 +9,7 @@ export const incompletePackage: Guard = (_candidate, { incomplete }) =>
 /** A kubeconfig with another default namespace is no request to delete anything. */
 export const contextNamespace: Guard = ({ identity }, { declarations }) => {
   const resource = declarations?.findUnplaced(identity);
-  if (!resource) return undefined;
-  const reason = `${formatLocation(resource)} leaves its namespace to the context; give it one to prune this copy`;
-  return { action: 'keep', reason };
+  return resource && { action: 'keep', reason: leavesItsNamespace(resource) };
 };
 
 /** A checkout deletes only what it can show to be its own, and to have been removed on purpose. */
